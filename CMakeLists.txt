@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.24)
+project(edgefq LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
+add_library(kernels STATIC
+  csrc/block_quality.cpp
+  csrc/dispatch.cpp
+  csrc/ridge_planes.cpp
+  csrc/skin_mask.cpp
+)
+# The two maths flags let loops with square roots, divisions and selects vectorise.
+target_compile_options(kernels PRIVATE -O3 -fno-math-errno -fno-trapping-math -Wall -Wextra)
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+pybind11_add_module(_kernels NO_EXTRAS csrc/bindings.cpp)
+target_link_libraries(_kernels PRIVATE kernels)

@@ -1,0 +1,41 @@
+// Each kernel is written once, as loops that vectorise, and compiled for every instruction set.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace edgefq {
+
+enum class Isa { baseline, avx2, avx512 };
+
+// The sets that this CPU runs, slowest first. The baseline is NEON on Arm and SSE2 on x86.
+std::vector<std::string> instruction_sets();
+void use_instruction_set(const std::string& name);
+Isa active_isa();
+
+// `flatten` inlines the whole kernel into a function built for one set. Unlike per-file compiler
+// flags, that cannot leak a wide instruction into an inline function that the linker shares.
+#if defined(__x86_64__)
+template <class Kernel>
+__attribute__((target("avx2,fma"), flatten)) void run_avx2(const Kernel& kernel) {
+  kernel();
+}
+
+template <class Kernel>
+__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma"), flatten)) void run_avx512(
+    const Kernel& kernel) {
+  kernel();
+}
+#endif
+
+template <class Kernel>
+void dispatch(const Kernel& kernel) {
+#if defined(__x86_64__)
+  const Isa isa = active_isa();
+  if (isa == Isa::avx512) return run_avx512(kernel);
+  if (isa == Isa::avx2) return run_avx2(kernel);
+#endif
+  kernel();
+}
+
+}  // namespace edgefq
