@@ -1,0 +1,6 @@
+"""What the networks are shown. Every bundle records these, and is refused if they differ."""
+
+THUMBNAIL_SHAPE = (128, 192)
+CROP_SHAPE = (288, 224)
+RIDGE_PERIOD = 6.0  # pixels in a crop, about 330 dpi
+CELL = 8  # crop pixels per cell of a quality map

@@ -1,0 +1,99 @@
+"""A finger, upright and at the standard ridge period: what the ridge network is shown."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from . import _kernels
+from .contract import CROP_SHAPE, RIDGE_PERIOD
+from .frame import Frame
+from .region import Pose, Region, corners
+from .ridge_period import ridge_period
+
+# A fingertip is about 17 mm wide and its ridges 0.46 mm apart.
+RIDGES_ACROSS_A_FINGER = 37
+RIDGES_PER_INCH = 55
+_REFERENCE_DPI = 500
+_LARGEST_PRINT = 1100  # pixels; with no dpi given, larger images are halved before the search
+_LEAST_PRINT_BLOCKS = 24
+_PATCH_GRID = np.array([(x, y) for x in (-1, 0, 1) for y in (-1.2, -0.4, 0.4, 1.2)])
+
+
+@dataclass(frozen=True)
+class Tip:
+    """Where a fingertip is in a photo."""
+
+    polygon: np.ndarray  # convex, as x, y
+    centre: tuple[float, float]
+    up: tuple[float, float]  # the unit direction in which it points
+    width: float
+
+
+@dataclass(frozen=True)
+class Crop:
+    gray: np.ndarray
+    mask: np.ndarray  # 1 on the finger
+    planes: np.ndarray  # the network's input
+    pose: Pose
+    polygon: np.ndarray  # the finger's outline in the frame
+    ridge_period: float | None  # in the frame's pixels; None where no ridges could be measured
+
+
+def crop_tip(frame: Frame, tip: Tip) -> Crop:
+    expected = tip.width / RIDGES_ACROSS_A_FINGER
+    around = Region(frame.pixels).around(tip.polygon, margin=0.2 * tip.width)
+    region = Region(frame.to_gray(around.pixels), around.corner).reduced(expected / 5.5)
+
+    patches = Pose(tip.centre, tip.up, 0.2 * tip.width, (1, 1)).to_frame(_PATCH_GRID)
+    period = _measure_period(region, patches, expected / 1.6, expected * 1.4)
+    pose = Pose(tip.centre, tip.up, (period or expected) / RIDGE_PERIOD, CROP_SHAPE)
+    gray, mask = region.view(pose), pose.fill(tip.polygon)
+    return Crop(gray, mask, _kernels.ridge_planes(gray, mask), pose, tip.polygon, period)
+
+
+def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
+    """The contact print in a frame, or None if nothing there has a ridge's contrast and flow."""
+    coarsest_step = 1.4 * dpi / _REFERENCE_DPI if dpi else 2 * max(frame.size) / _LARGEST_PRINT
+    region = Region(frame.to_gray(frame.pixels)).reduced(coarsest_step)
+    blocks = _print_blocks(region.pixels)
+    if blocks is None:
+        return None
+    block_grid = Region(blocks, step=region.step * _kernels.BLOCK)
+    outline = max(cv2.findContours(blocks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=len)
+    polygon = block_grid.to_frame(cv2.convexHull(outline)[:, 0])
+    polygon = np.minimum(polygon, np.array(frame.size) - 1)
+    moments = cv2.moments(blocks, binaryImage=True)
+    middle = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+    spread = np.sqrt(np.array([moments["mu20"], moments["mu02"]]) / moments["m00"])
+
+    patches = block_grid.to_frame(middle + 0.9 * spread * _PATCH_GRID)
+    if dpi:
+        expected = dpi / RIDGES_PER_INCH
+        period = _measure_period(region, patches, expected / 1.8, expected * 1.6)
+    else:
+        expected = _REFERENCE_DPI / RIDGES_PER_INCH
+        period = _measure_period(region, patches, 4 * region.step, 22 * region.step)
+    x, y = block_grid.to_frame(middle).tolist()
+    pose = Pose((x, y), (0, -1), (period or expected) / RIDGE_PERIOD, CROP_SHAPE)
+    gray = region.reduced(pose.step * 1.1).view(pose)
+    # The network sees all of the image, so that it judges faint ridges outside the outline too.
+    planes = _kernels.ridge_planes(gray, pose.fill(corners(*frame.size)))
+    return Crop(gray, pose.fill(polygon), planes, pose, polygon, period)
+
+
+def _measure_period(region: Region, patches: np.ndarray, low: float, high: float) -> float | None:
+    step = region.step
+    period = ridge_period(region.pixels, region.from_frame(patches), low / step, high / step)
+    return period and period * step
+
+
+def _print_blocks(gray: np.ndarray) -> np.ndarray | None:
+    """The largest patch of blocks that hold ridges, without ruled lines and specks."""
+    ridged = (_kernels.block_quality(gray) > 0).view(np.uint8)
+    ridged = cv2.morphologyEx(ridged, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(ridged)
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    if count == 1 or areas.max() < _LEAST_PRINT_BLOCKS:
+        return None
+    return (labels == 1 + areas.argmax()).view(np.uint8)

@@ -1,0 +1,28 @@
+"""A poor picture is a result. These are for wrong arguments and things that cannot be read."""
+
+from collections.abc import Collection
+
+
+class Error(Exception):
+    """The base of every error that edgefq raises."""
+
+
+class ArgumentError(Error, ValueError):
+    """An argument is wrong or ambiguous."""
+
+
+class ImageError(Error):
+    """An image cannot be read."""
+
+
+class ModelError(Error):
+    """A model bundle is missing, damaged or made for another version."""
+
+
+class BackendError(Error):
+    """The backend that was asked for cannot run."""
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ArgumentError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
