@@ -1,0 +1,98 @@
+"""Thumbnails of generated scenes and of contact prints, with what the finder should see in them."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from edgefq.contract import THUMBNAIL_SHAPE
+from edgefq.frame import Frame, read_frame
+from edgefq.thumbnail import fitted_shape, thumbnail
+
+from .fingers import Fingers
+from .loop import progress
+from .run import Run
+from .synth.contact import contact_print
+from .synth.draw import Draw, Shape, sample, to_bytes
+from .synth.hands import DIGITS, Gesture
+from .synth.placement import pressed
+from .synth.scenes import Shot, scenes
+
+_BATCH = 8
+_CONTACT_SHARE = 0.1
+_ASPECTS = (1, 1.2, 4 / 3, 4 / 3, 4 / 3, 1.5, 16 / 9, 16 / 9, 2.1)
+# Each gesture's share, and the range of a finger's width as a share of the frame's shorter side.
+_GESTURES: dict[Gesture | None, tuple[float, float, float]] = {
+    "tip": (0.14, 0.5, 1.3),
+    "finger": (0.33, 0.07, 0.6),
+    "thumb": (0.09, 0.08, 0.5),
+    "two": (0.04, 0.07, 0.3),
+    "together": (0.1, 0.07, 0.3),
+    "apart": (0.08, 0.07, 0.25),
+    "open": (0.12, 0.055, 0.15),
+    "fist": (0.03, 0.07, 0.3),
+    None: (0.07, 0.1, 0.5),
+}
+
+
+def random_shot(rng: np.random.Generator, shape: Shape, harm: float = 1) -> Shot:
+    shares = [share for share, _, _ in _GESTURES.values()]
+    gesture, (_, low, high) = list(_GESTURES.items())[rng.choice(len(shares), p=shares)]
+    width = min(shape) * math.exp(rng.uniform(math.log(low), math.log(high)))
+    return Shot(shape, gesture, width, harm)
+
+
+def finder_data(run: Run, fingers: Fingers, count: int) -> dict[str, Tensor]:
+    count = -(-count // _BATCH) * _BATCH
+    rows, columns = THUMBNAIL_SHAPE
+    data = {
+        "thumbnails": torch.zeros(count, rows, columns, 4, dtype=torch.uint8),
+        "regions": torch.zeros(count, 3, rows // 2, columns // 2, dtype=torch.uint8),
+        "poses": torch.zeros(count, 3, rows // 4, columns // 4, dtype=torch.float16),
+        "contact": torch.zeros(count),
+    }
+    with progress(run, "scenes", count) as show:
+        for start in range(0, count, _BATCH):
+            rng = np.random.default_rng(run.seed_for("scenes", start))
+            shape = fitted_shape(1000, round(1000 * rng.choice(_ASPECTS)))
+            make = _prints if rng.random() < _CONTACT_SHARE else _hands
+            for name, values in make(run, fingers, rng, shape).items():
+                data[name][start : start + _BATCH] = values
+            show(start + _BATCH, "")
+    return data
+
+
+def _hands(run: Run, fingers: Fingers, rng: np.random.Generator, shape: Shape) -> dict[str, Tensor]:
+    masters = fingers.masters(rng.integers(len(fingers.generated), size=(_BATCH, DIGITS)), run.device)
+    made = scenes(int(rng.integers(2**62)), random_shot(rng, shape), masters)
+
+    def padded(images: Tensor) -> Tensor:
+        return F.pad(images, (0, THUMBNAIL_SHAPE[1] - shape[1], 0, THUMBNAIL_SHAPE[0] - shape[0]))
+
+    picture = torch.cat([made.rgb, torch.full_like(made.rgb[:, :1], 255)], 1)
+    regions = F.avg_pool2d(padded(torch.cat([made.hand, made.tip, made.spine], 1)), 2)
+    poses = F.avg_pool2d(padded(torch.cat([made.up, made.width.log()], 1) * made.tip), 4)
+    return {
+        "thumbnails": padded(picture).permute(0, 2, 3, 1),
+        "regions": to_bytes(255 * regions),
+        "poses": poses / F.avg_pool2d(padded(made.tip), 4).clamp(min=1e-3),
+    }
+
+
+def _prints(run: Run, fingers: Fingers, rng: np.random.Generator, shape: Shape) -> dict[str, Tensor]:
+    if run.prints and rng.random() < 0.2:
+        frames = [read_frame(run.prints[i].path) for i in rng.integers(len(run.prints), size=_BATCH)]
+    else:
+        zoom = rng.uniform(0.55, 1.6)
+        draw = Draw(int(rng.integers(2**62)), _BATCH, (2 * shape[0], 2 * shape[1]), run.device)
+        turn = (draw.uniform(0, 4).floor() + draw.normal(0.15)) * math.pi / 2
+        place = pressed(draw, zoom, turn, offset=22)
+        planes = fingers.pick(rng, _BATCH, 0.3, run.device)[0]
+        ridges, _, present = sample(planes, place.x, place.y).split(1, dim=1)
+        gray = contact_print(draw, ridges, place.inside * present, zoom, draw.uniform())
+        gray = torch.lerp(gray, 255 - gray, draw.chance(0.08))
+        frames = [Frame(pixels) for pixels in to_bytes(gray)[:, 0].cpu().numpy()]
+    thumbnails = np.stack([thumbnail(frame) for frame in frames])
+    return {"thumbnails": torch.from_numpy(thumbnails), "contact": torch.ones(_BATCH)}

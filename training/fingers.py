@@ -1,0 +1,82 @@
+"""The fingers that training draws impressions of: generated masters, then any real prints."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from edgefq import _kernels
+from edgefq.crop import crop_print
+from edgefq.errors import ArgumentError
+from edgefq.frame import read_frame
+from edgefq.region import Region
+
+from .loop import progress
+from .run import Run
+from .synth.draw import blur
+from .synth.masters import MASTER_SHAPE, clarified, masters
+
+_LEVELS = 127  # patterns from -1 to 1 are kept as int8
+
+
+@dataclass(frozen=True)
+class Fingers:
+    generated: Tensor
+    real: Tensor  # three planes each: the print's ridges, their Gabor enhancement, and its mask
+    real_identities: Tensor
+
+    @property
+    def identities(self) -> int:
+        return len(self.generated) + len(self.real_identities.unique())
+
+    def masters(self, rows: np.ndarray, device: torch.device) -> Tensor:
+        return self.generated[torch.from_numpy(rows), 0].to(device) * (1 / _LEVELS)
+
+    def pick(
+        self, rng: np.random.Generator, count: int, real_share: float, device: torch.device
+    ) -> tuple[Tensor, Tensor]:
+        """Planes of ridges, clean truth and mask, with each finger's identity."""
+        from_real = rng.binomial(count, real_share) if len(self.real) else 0
+        real = torch.from_numpy(rng.integers(max(len(self.real), 1), size=from_real))
+        generated = torch.from_numpy(rng.integers(len(self.generated), size=count - from_real))
+        ridges = self.generated[generated]
+        clean = torch.cat([ridges, ridges, torch.full_like(ridges, _LEVELS)], 1)
+        planes = torch.cat([clean, self.real[real]])
+        identities = torch.cat([generated, len(self.generated) + self.real_identities[real]])
+        order = torch.from_numpy(rng.permutation(count))
+        return planes[order].to(device) * (1 / _LEVELS), identities[order].to(device)
+
+
+def load_fingers(run: Run, count: int) -> Fingers:
+    return Fingers(**run.cached("fingers", lambda: _generated(run, count) | _real(run)))
+
+
+def _generated(run: Run, count: int) -> dict[str, Tensor]:
+    batch = 4 if run.device.type == "cpu" else 128
+    bank = torch.empty(count, 1, *MASTER_SHAPE, dtype=torch.int8)
+    with progress(run, "fingers", count) as show:
+        for start in range(0, count, batch):
+            made = masters(run.seed_for("masters", start), min(batch, count - start), run.device)
+            bank[start : start + batch] = (made * _LEVELS).round()
+            show(start + len(made), "")
+    return {"generated": bank}
+
+
+def _real(run: Run) -> dict[str, Tensor]:
+    bank = torch.empty(len(run.prints), 3, *MASTER_SHAPE, dtype=torch.int8)
+    for row, image in enumerate(run.prints):
+        frame = read_frame(image.path)
+        crop = crop_print(frame, image.dpi)
+        if crop is None:
+            raise ArgumentError(f"{image.path} shows no contact print")
+        pose = replace(crop.pose, shape=MASTER_SHAPE)
+        gray = Region(frame.to_gray(frame.pixels)).reduced(pose.step).view(pose)
+        mask = cv2.erode(pose.fill(crop.polygon), np.ones((9, 9), np.uint8))
+        contrast = torch.from_numpy(_kernels.ridge_planes(gray, mask)[None, None, ..., 0])
+        ridges = ((128 - contrast.float()) / 68).clamp(-1, 1)
+        inside = blur(torch.from_numpy(mask)[None, None].float(), 2.0).clamp(0, 1)
+        bank[row] = (torch.cat([ridges, clarified(ridges), inside], 1)[0] * _LEVELS).round()
+    identities = np.unique([image.finger for image in run.prints], return_inverse=True)[1]
+    return {"real": bank, "real_identities": torch.from_numpy(identities)}

@@ -1,0 +1,133 @@
+"""Teaches the ridge network what ridges are: to enhance them, then to find them again."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from edgefq.contract import CELL
+
+from .fingers import Fingers
+from .impressions import Impressions, impressions
+from .loop import fit, low_precision
+from .networks import EMBEDDING_SIZE, RidgeNet
+from .run import Run
+
+_ENHANCEMENT_ONLY = 0.02  # the share of the budget before the other losses start
+_ANCHORS = 96  # cells of each pair that the descriptor loss uses
+_TEMPERATURE = 0.07
+_PHOTO_SHARE = 0.3
+_REAL_SHARE = 0.25
+_TURNED_SHARE = 0.15  # pairs at any angle, from which the network learns which way is up
+
+
+class Student(nn.Module):
+    """The network, and a direction in embedding space for each finger and its mirror image."""
+
+    def __init__(self, identities: int) -> None:
+        super().__init__()
+        self.net = RidgeNet()
+        self.centres = nn.Parameter(0.05 * torch.randn(2 * identities, EMBEDDING_SIZE))
+
+
+def train_ridges(run: Run, fingers: Fingers, seconds: float) -> None:
+    torch.manual_seed(run.seed)
+    student = Student(fingers.identities)
+    pairs = 16 if run.device.type == "cpu" else 64
+
+    @lru_cache(maxsize=6)
+    def drawn(index: int) -> tuple[Impressions, Tensor]:
+        return _draw_pairs(run, fingers, index, pairs)
+
+    def step(number: int, spent: float) -> dict[str, Tensor]:
+        # Drawing takes half as long as learning, so every batch is shown again, mirrored.
+        if number % 2 == 0:
+            batch, identities = drawn(number // 2 + 2)
+        else:
+            batch, identities = drawn(number // 2)
+            batch, identities = batch.mirrored(), identities + fingers.identities
+        torch.manual_seed(run.seed_for("anchors", number))
+        return _losses(student, batch, identities, enhancement_only=spent < _ENHANCEMENT_ONLY)
+
+    fit(run, "ridges", student, step, seconds, rate=5e-3)
+
+
+def trained_ridge_net(run: Run, stage: str) -> RidgeNet:
+    net = RidgeNet()
+    saved = run.load(stage)["model"]
+    net.load_state_dict({k[4:]: v for k, v in saved.items() if k.startswith("net.")})
+    return net.eval()
+
+
+def _draw_pairs(run: Run, fingers: Fingers, index: int, pairs: int) -> tuple[Impressions, Tensor]:
+    """Two impressions of each finger: all the first ones, then all the second ones."""
+    rng = np.random.default_rng(run.seed_for("pairs", index))
+    planes, identities = fingers.pick(rng, pairs, _REAL_SHARE, run.device)
+    angles = rng.uniform(-math.pi, math.pi, pairs) * (rng.random(pairs) < _TURNED_SHARE)
+    turn = torch.tensor(angles, dtype=torch.float32, device=run.device).view(-1, 1, 1, 1)
+    parts = []
+    for share in (_PHOTO_SHARE - 0.12, _PHOTO_SHARE + 0.12):  # unequal, so that some pairs mix
+        photos = round(share * pairs)
+        for rows, photo in ((slice(photos), True), (slice(photos, None), False)):
+            parts.append(impressions(int(rng.integers(2**62)), planes[rows], turn[rows], photo))
+    return Impressions.join(parts), identities.repeat(2)
+
+
+def _losses(
+    student: Student, batch: Impressions, identities: Tensor, enhancement_only: bool
+) -> dict[str, Tensor]:
+    net = student.net
+    with low_precision(batch.planes.device):
+        x4, x8, x16 = net.encode(batch.planes)
+        losses = {"enhancement": 4 * F.mse_loss(net.enhanced(x4, x8), batch.truth)}
+        if enhancement_only:
+            return losses
+        descriptors, reliability = net.descriptors(x8)
+        embedding, direction = net.summary(x16)
+        cosines = F.linear(embedding, student.centres).float()
+    cosines = cosines / student.centres.detach().norm(dim=1)
+    margin = 0.15 * F.one_hot(identities, len(student.centres))
+    upright = torch.stack([batch.turn.cos(), batch.turn.sin()], 1)
+    return {
+        **losses,
+        **_descriptor_losses(descriptors, reliability, batch),
+        "embedding": 0.12 * F.cross_entropy(24 * (cosines - margin), identities),
+        "direction": F.mse_loss(direction, upright),
+    }
+
+
+def _descriptor_losses(
+    descriptors: Tensor, reliability: Tensor, batch: Impressions
+) -> dict[str, Tensor]:
+    """InfoNCE between the cells that show the same skin in two impressions."""
+    first, second = descriptors.flatten(2).transpose(1, 2).chunk(2)
+    first_places, second_places = batch.cell_places.flatten(2).transpose(1, 2).chunk(2)
+    first_inside, second_inside = (batch.cell_inside.flatten(1) > 0.5).chunk(2)
+    pair = torch.arange(len(first), device=first.device)[:, None]
+
+    candidates = (torch.rand_like(first_places[..., 0]) + first_inside).topk(2 * _ANCHORS).indices
+    gap, partners = torch.cdist(first_places[pair, candidates], second_places).min(2)
+    shared = first_inside[pair, candidates] & second_inside[pair, partners] & (gap < 0.8 * CELL)
+    kept = (torch.rand_like(gap) + shared).topk(_ANCHORS).indices
+    anchors, partners, shared = candidates[pair, kept], partners[pair, kept], shared[pair, kept]
+
+    logits = (first[pair, anchors] / _TEMPERATURE).flatten(0, 1) @ second[pair, partners].flatten(0, 1).T
+    # Neighbouring cells see almost the same ridges, so they are not one another's negatives.
+    places = first_places[pair, anchors]
+    near = (torch.cdist(places, places) < 1.6 * CELL) & ~torch.eye(_ANCHORS).to(shared)
+    odds = logits.exp() * ~torch.block_diag(*near)
+    surprise = (odds.sum(0).log() + odds.sum(1).log()) / 2 - logits.diagonal()
+    weight = shared.flatten() / shared.sum().clamp(min=1)
+
+    found = (-surprise.detach()).exp()
+    first_odds, second_odds = reliability.flatten(1).chunk(2)
+    missed = F.binary_cross_entropy_with_logits
+    reliability_loss = (
+        missed(first_odds[pair, anchors].flatten(), found, weight, reduction="sum")
+        + missed(second_odds[pair, partners].flatten(), found, weight, reduction="sum")
+        + (F.softplus(reliability) * (batch.cell_inside[:, 0] < 0.1)).mean()
+    )
+    return {"descriptors": (surprise * weight).sum(), "reliability": 0.4 * reliability_loss}

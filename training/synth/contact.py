@@ -1,0 +1,55 @@
+"""What a sensor or an ink pad makes of a ridge pattern."""
+
+import torch
+from torch import Tensor
+
+from .draw import Draw, blur, rotate, step
+
+
+def creases(draw: Draw, zoom: float) -> Tensor:
+    """Thin folds and scars, 1 in their middle. Most run across the finger, as in aged skin."""
+    sway = 2 * zoom * draw.field(40 * zoom)
+    lines = torch.zeros_like(sway)
+    wrinkled = draw.chance(0.45)
+    for tilt in (0.2, 0.4, 1.5):
+        across = rotate(draw.x, draw.y, draw.normal(tilt))[1] + sway
+        spacing = draw.uniform(25, 140) * zoom
+        distance = ((across / spacing + 1000 + draw.uniform()).frac() - 0.5).abs() * spacing
+        line = step(draw.uniform(0.4, 1.3) - distance / (1.6 * zoom))
+        lines = torch.maximum(lines, line * step(draw.field(35 * zoom) - 1.6 + 1.5 * wrinkled))
+    return lines
+
+
+def contact_print(draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Tensor) -> Tensor:
+    """Grey levels, dark on ridges. `harm` runs from 0, a careful impression, to 1."""
+    # Negative pressure is dry skin, whose ridges break up; positive is wet, and they merge.
+    pressure = 0.15 + draw.normal(0.12) + harm * draw.uniform(-1.3, 1.15)
+    patches = draw.field(45 * zoom) * (0.08 + harm * draw.uniform(0, 0.6))
+    blotches = draw.field(10 * zoom) * (0.04 + harm * draw.uniform(0, 0.35))
+    beads = draw.field(2.2 * zoom)
+    grain = beads * (0.1 + (0.15 + harm) * draw.uniform(0, 0.55))
+    pores = (beads - 1.5).clamp(min=0) * draw.uniform(0, 2.5)
+    folds = creases(draw, zoom) * draw.uniform(1, 3)
+    smeared = step(draw.field(38 * zoom) * 1.2 - 3.2 + 3.4 * harm * draw.uniform())
+    relief = ridges * (1 - smeared) + pressure + patches + blotches + grain - pores - folds
+    relief = relief - (1 - inside) * (1.5 + pressure)
+    ink = torch.sigmoid(relief * draw.log_uniform(1.5, 7)) * step(4 * inside - 0.5)
+    ink = ink * (1 - draw.uniform(0, 0.3) * torch.sigmoid(2 * (draw.field(30 * zoom) - pressure)))
+    return sensed(draw, ink, inside, zoom, harm)
+
+
+def sensed(draw: Draw, ink: Tensor, inside: Tensor, zoom: float, harm: Tensor) -> Tensor:
+    """A sensor's optics, dirt, tone curve and noise, applied to ink coverage from 0 to 1."""
+    residue = step(draw.field(3 * zoom) + draw.field(50 * zoom) - 2) * draw.uniform(0, 0.35)
+    ink = torch.maximum(ink, residue * draw.chance(0.3))
+    softness = draw.uniform(0.3, 0.8) + harm * draw.chance(0.35) * draw.uniform(0, 1.0)
+    ink = blur(ink, softness * zoom)
+    haze = inside * draw.chance(0.4) * draw.uniform(0, 0.45)
+    ink = ink * (1 - haze) + haze
+
+    white = draw.chance(0.45)
+    paper = torch.lerp(draw.uniform(95, 250), draw.uniform(248, 268), white)
+    paper = paper * (1 + (1 - white) * draw.uniform(0, 0.08) * draw.field(110 * zoom))
+    depth = draw.uniform(0.55, 1.05) * (1 - 0.7 * harm * draw.chance(0.3) * draw.uniform())
+    noise = draw.log_uniform(0.6, 5) * (1 + 2.5 * harm * draw.chance(0.3))
+    return paper * (1 - depth * ink) + noise * draw.noise()

@@ -1,0 +1,54 @@
+"""Where each pixel of an impression lies on its finger, in the master's pixels from its centre."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from .draw import Draw, rotate, step
+
+
+@dataclass(frozen=True)
+class Placement:
+    x: Tensor
+    y: Tensor
+    inside: Tensor  # 1 on the finger, falling to 0 at its outline
+    slope: Tensor  # how far the surface turns from the viewer: -1 to 1, across the finger
+
+
+def _posed(draw: Draw, zoom: float, turn: Tensor) -> tuple[Tensor, Tensor]:
+    scale = draw.normal(0.05).exp() / zoom
+    x, y = rotate(draw.x * scale, draw.y * scale, turn)
+    return x * draw.normal(0.02).exp(), y
+
+
+def pressed(draw: Draw, zoom: float, turn: Tensor, offset: Tensor | float) -> Placement:
+    """A finger on a platen, about `offset` off centre. `zoom` is pixels per master pixel."""
+    x, y = _posed(draw, zoom, turn)
+    x, y = x + draw.normal(8), y + draw.normal(8)
+    half_width = draw.uniform(62, 125)
+    half_height = half_width * draw.uniform(1.1, 1.6)
+    across, along = x / half_width, y / half_height
+    along = along.square()
+    reach = across.square() + torch.lerp(along, along.square(), draw.uniform())
+    inside = step((1 - reach + 0.06 * draw.field(22 * zoom)) * draw.log_uniform(2, 12))
+
+    stretch = draw.field(85 * zoom, channels=2) * draw.uniform(0.8, 3.6)
+    x = x + stretch[:, :1] + draw.normal(0.7) * offset
+    y = y + stretch[:, 1:] + (draw.normal(1.0) - 0.3) * offset
+    return Placement(x, y, inside, torch.zeros_like(turn))
+
+
+def photographed(draw: Draw, zoom: float, turn: Tensor) -> Placement:
+    """A fingertip in the air: ridges crowd towards its sides, as on a cylinder."""
+    x, y = _posed(draw, zoom, turn)
+    half_width, half_length = draw.uniform(90, 140), draw.uniform(135, 190)
+    cap = ((-y - half_length) / (half_width * draw.uniform(1, 1.5)) + 1).clamp(min=0)
+    across = x / (half_width * (1 + draw.uniform(0, 7e-4) * y))
+    reach = (across.square() + cap.square()).sqrt()
+    inside = step((1 - reach) * half_width * zoom) * step(half_length * draw.uniform(0.75, 1) - y)
+
+    squeeze = 1 + draw.uniform(0.1, 0.3) * reach.clamp(max=1).square()
+    x = x * squeeze * 0.96 + draw.normal(14)
+    y = y - 25 * cap.square() + draw.normal(14)
+    return Placement(x, y, inside, across.clamp(-1, 1))
