@@ -8,7 +8,7 @@ import numpy as np
 from . import _kernels
 from .contract import CROP_SHAPE, RIDGE_PERIOD
 from .frame import Frame
-from .region import Pose, Region, corners
+from .region import Pose, Region, convex_outline, corners
 from .ridge_period import ridge_period
 
 # A fingertip is about 17 mm wide and its ridges 0.46 mm apart.
@@ -17,6 +17,8 @@ RIDGES_PER_INCH = 55
 _REFERENCE_DPI = 500
 _LARGEST_PRINT = 1100  # pixels; with no dpi given, larger images are halved before the search
 _LEAST_PRINT_BLOCKS = 24
+_FEWEST_RIDGES = 20  # across a print that is finer than 500 dpi
+_END_TO_CENTRE = 0.6 * CROP_SHAPE[0]
 _PATCH_GRID = np.array([(x, y) for x in (-1, 0, 1) for y in (-1.2, -0.4, 0.4, 1.2)])
 
 
@@ -47,7 +49,11 @@ def crop_tip(frame: Frame, tip: Tip) -> Crop:
 
     patches = Pose(tip.centre, tip.up, 0.2 * tip.width, (1, 1)).to_frame(_PATCH_GRID)
     period = _measure_period(region, patches, expected / 1.6, expected * 1.4)
-    pose = Pose(tip.centre, tip.up, (period or expected) / RIDGE_PERIOD, CROP_SHAPE)
+    step = (period or expected) / RIDGE_PERIOD
+    # A long tip does not fit. Its core is nearer the end than the crease, so the crop moves there.
+    excess = max(float(((tip.polygon - tip.centre) @ tip.up).max()) - _END_TO_CENTRE * step, 0)
+    centre = (tip.centre[0] + excess * tip.up[0], tip.centre[1] + excess * tip.up[1])
+    pose = Pose(centre, tip.up, step, CROP_SHAPE)
     gray, mask = region.view(pose), pose.fill(tip.polygon)
     return Crop(gray, mask, _kernels.ridge_planes(gray, mask), pose, tip.polygon, period)
 
@@ -60,9 +66,7 @@ def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
     if blocks is None:
         return None
     block_grid = Region(blocks, step=region.step * _kernels.BLOCK)
-    outline = max(cv2.findContours(blocks, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=len)
-    polygon = block_grid.to_frame(cv2.convexHull(outline)[:, 0])
-    polygon = np.minimum(polygon, np.array(frame.size) - 1)
+    polygon = np.minimum(block_grid.to_frame(convex_outline(blocks)[0]), np.array(frame.size) - 1)
     moments = cv2.moments(blocks, binaryImage=True)
     middle = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     spread = np.sqrt(np.array([moments["mu20"], moments["mu02"]]) / moments["m00"])
@@ -73,7 +77,9 @@ def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
         period = _measure_period(region, patches, expected / 1.8, expected * 1.6)
     else:
         expected = _REFERENCE_DPI / RIDGES_PER_INCH
-        period = _measure_period(region, patches, 4 * region.step, 22 * region.step)
+        extent = block_grid.step * moments["m00"] ** 0.5
+        coarsest = min(max(extent / _FEWEST_RIDGES, 1.4 * expected), 21 * region.step)
+        period = _measure_period(region, patches, 4 * region.step, coarsest)
     x, y = block_grid.to_frame(middle).tolist()
     pose = Pose((x, y), (0, -1), (period or expected) / RIDGE_PERIOD, CROP_SHAPE)
     gray = region.reduced(pose.step * 1.1).view(pose)

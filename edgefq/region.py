@@ -88,6 +88,20 @@ def corners(width: int, height: int) -> np.ndarray:
     return np.array([[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]], np.float32)
 
 
+def convex_outline(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The convex hull of the largest shape in a mask that is not empty, and that shape's centre."""
+    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return hull_and_centre(max(contours, key=cv2.contourArea))
+
+
+def hull_and_centre(outline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    hull = cv2.convexHull(outline)
+    moments, points = cv2.moments(hull), hull.reshape(-1, 2).astype(float)
+    if not moments["m00"]:
+        return points, points.mean(0)
+    return points, np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+
+
 def unit(x: float, y: float) -> tuple[float, float]:
     angle = math.atan2(y, x)
     return math.cos(angle), math.sin(angle)

@@ -33,7 +33,8 @@ def ridge_period(gray: np.ndarray, centres: np.ndarray, low: float, high: float)
     pooled = cv2.blur(power.reshape(-1, power.shape[2]), (3, 3)).reshape(len(power), -1)
     ring_mean = power.reshape(len(power), -1) @ _RING_MEAN
 
-    band = (_SIDE / high <= _CYCLES) & (_SIDE / max(low, _FINEST_PERIOD) >= _CYCLES)
+    # A straight edge is strongest at the lowest frequency searched, so that one is a decoy.
+    band = (_SIDE / high - 1 <= _CYCLES) & (_SIDE / max(low, _FINEST_PERIOD) >= _CYCLES)
     band[[0, -1]] = band[:, [0, -1]] = False
     # Shading has most of its power at low frequencies; weighting by frequency offsets that.
     peaks = (pooled * (band * _CYCLES**1.5).ravel()).argmax(1)
@@ -42,7 +43,7 @@ def ridge_period(gray: np.ndarray, centres: np.ndarray, low: float, high: float)
     for patch, peak in enumerate(peaks.tolist()):
         row, column = divmod(peak, power.shape[2])
         prominent = pooled[patch, peak] > _LEAST_PROMINENCE * ring_mean[patch, _RING[peak]] + 1
-        if prominent and band[row, column]:
+        if prominent and band[row, column] and _CYCLES[row, column] >= _SIDE / high:
             near = np.s_[row - 1 : row + 2, column - 1 : column + 2]
             weights = power[patch][near]
             periods.append(_SIDE * float(weights.sum() / np.vdot(weights, _CYCLES[near])))

@@ -6,23 +6,25 @@ import numpy as np
 from .contract import THUMBNAIL_SHAPE
 from .frame import Frame
 
-_SAMPLES = 2  # a side, each an average of four pixels; more is slower and finds no more fingers
+
+def thumbnail_scale(size: tuple[float, float]) -> float:
+    return min(THUMBNAIL_SHAPE[0] / min(size), THUMBNAIL_SHAPE[1] / max(size))
 
 
-def fitted_shape(height: int, width: int) -> tuple[int, int]:
-    """The size in a thumbnail of a landscape frame."""
-    scale = min(THUMBNAIL_SHAPE[0] / height, THUMBNAIL_SHAPE[1] / width)
-    return max(round(height * scale / 2), 1) * 2, max(round(width * scale / 2), 1) * 2
+def is_transposed(frame: Frame) -> bool:
+    """A portrait frame is transposed, to fill more of the thumbnail."""
+    return frame.size[1] > frame.size[0]
 
 
 def thumbnail(frame: Frame) -> np.ndarray:
-    """RGB, then 255 where there is picture. A portrait frame is transposed to fill more of it."""
-    width, height = frame.size
-    portrait = height > width
-    rows, columns = fitted_shape(min(height, width), max(height, width))
-    size = (rows, columns) if portrait else (columns, rows)
-    small = cv2.resize(frame.pixels, (_SAMPLES * size[0], _SAMPLES * size[1]))
-    small = frame.to_rgb(cv2.resize(small, size, interpolation=cv2.INTER_AREA))
+    """RGB, and a fourth channel that is 255 where there is picture."""
+    # Sixteen samples a pixel: averaging the whole frame would take longer than the network.
+    scale = 2 * thumbnail_scale(frame.size)
+    small = cv2.resize(frame.pixels, None, fx=scale, fy=scale)
+    small = frame.to_rgb(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    small = cv2.cvtColor(small, cv2.COLOR_RGB2RGBA)
+    if is_transposed(frame):
+        small = cv2.transpose(small)
     canvas = np.zeros((*THUMBNAIL_SHAPE, 4), np.uint8)
-    canvas[:rows, :columns] = cv2.cvtColor(cv2.transpose(small) if portrait else small, cv2.COLOR_RGB2RGBA)
+    canvas[: small.shape[0], : small.shape[1]] = small
     return canvas

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from edgefq.contract import THUMBNAIL_SHAPE
 from edgefq.frame import Frame, read_frame
-from edgefq.thumbnail import fitted_shape, thumbnail
+from edgefq.thumbnail import thumbnail, thumbnail_scale
 
 from .fingers import Fingers
 from .loop import progress
@@ -56,7 +56,9 @@ def finder_data(run: Run, fingers: Fingers, count: int) -> dict[str, Tensor]:
     with progress(run, "scenes", count) as show:
         for start in range(0, count, _BATCH):
             rng = np.random.default_rng(run.seed_for("scenes", start))
-            shape = fitted_shape(1000, round(1000 * rng.choice(_ASPECTS)))
+            aspect = rng.choice(_ASPECTS)
+            scale = thumbnail_scale((aspect, 1))
+            shape = (2 * round(scale / 2), 2 * round(aspect * scale / 2))
             make = _prints if rng.random() < _CONTACT_SHARE else _hands
             for name, values in make(run, fingers, rng, shape).items():
                 data[name][start : start + _BATCH] = values

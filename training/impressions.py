@@ -14,6 +14,8 @@ from .synth.draw import Draw, blur, sample, to_bytes
 from .synth.photo import fingerphoto
 from .synth.placement import photographed, pressed
 
+_PERIOD_ERROR = 0.05  # how far the measured ridge period strays between impressions
+
 
 @dataclass(frozen=True)
 class Impressions:
@@ -38,7 +40,10 @@ def impressions(seed: int, fingers: Tensor, turn: Tensor, photo: bool) -> Impres
     """One impression of each finger, turned by about `turn`. Photos come already mirrored."""
     draw = Draw(seed, len(fingers), CROP_SHAPE, fingers.device)
     turn = turn + draw.normal(0.1 if photo else 0.19)
-    place = photographed(draw, 1, turn) if photo else pressed(draw, 1, turn, offset=22)
+    if photo:
+        place = photographed(draw, 1, turn, _PERIOD_ERROR)
+    else:
+        place = pressed(draw, 1, turn, offset=22, scatter=_PERIOD_ERROR)
     ridges, truth, present = sample(fingers, place.x, place.y).split(1, dim=1)
     inside = place.inside * present
     # Real prints, which do not fill their planes, come with harm of their own.

@@ -19,7 +19,7 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequ
 
 def from_bytes(images: Tensor) -> Tensor:
     """Both graphs take uint8 with channels last, as cameras and OpenCV hold it."""
-    return (images.permute(0, 3, 1, 2).float() - 128) * (1 / 64)
+    return ((images.float() - 128) * (1 / 64)).permute(0, 3, 1, 2)  # TensorRT needs the cast first
 
 
 class Residual(nn.Module):

@@ -16,15 +16,18 @@ class Placement:
     slope: Tensor  # how far the surface turns from the viewer: -1 to 1, across the finger
 
 
-def _posed(draw: Draw, zoom: float, turn: Tensor) -> tuple[Tensor, Tensor]:
-    scale = draw.normal(0.05).exp() / zoom
+def _posed(draw: Draw, zoom: float, turn: Tensor, scatter: float) -> tuple[Tensor, Tensor]:
+    scale = draw.normal(scatter).exp() / zoom
     x, y = rotate(draw.x * scale, draw.y * scale, turn)
-    return x * draw.normal(0.02).exp(), y
+    return x * draw.normal(0.4 * scatter).exp(), y
 
 
-def pressed(draw: Draw, zoom: float, turn: Tensor, offset: Tensor | float) -> Placement:
-    """A finger on a platen, about `offset` off centre. `zoom` is pixels per master pixel."""
-    x, y = _posed(draw, zoom, turn)
+def pressed(draw: Draw, zoom: float, turn: Tensor, offset: Tensor | float, scatter: float = 0.01) -> Placement:
+    """A finger on a platen, about `offset` master pixels off centre.
+
+    `zoom` is the image's pixels per master pixel, and `scatter` its relative deviation.
+    """
+    x, y = _posed(draw, zoom, turn, scatter)
     x, y = x + draw.normal(8), y + draw.normal(8)
     half_width = draw.uniform(62, 125)
     half_height = half_width * draw.uniform(1.1, 1.6)
@@ -39,9 +42,9 @@ def pressed(draw: Draw, zoom: float, turn: Tensor, offset: Tensor | float) -> Pl
     return Placement(x, y, inside, torch.zeros_like(turn))
 
 
-def photographed(draw: Draw, zoom: float, turn: Tensor) -> Placement:
+def photographed(draw: Draw, zoom: float, turn: Tensor, scatter: float = 0.01) -> Placement:
     """A fingertip in the air: ridges crowd towards its sides, as on a cylinder."""
-    x, y = _posed(draw, zoom, turn)
+    x, y = _posed(draw, zoom, turn, scatter)
     half_width, half_length = draw.uniform(90, 140), draw.uniform(135, 190)
     cap = ((-y - half_length) / (half_width * draw.uniform(1, 1.5)) + 1).clamp(min=0)
     across = x / (half_width * (1 + draw.uniform(0, 7e-4) * y))

@@ -1,0 +1,73 @@
+"""Building TensorRT engines, and keeping them between runs."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ..bundle import Graph, short_id
+from ..errors import BackendError
+from ..files import write_atomically
+
+MAX_BATCH = 16
+_DIGEST_BYTES = 32
+
+
+@cache
+def tensorrt() -> tuple[Any, Any]:
+    """The module, and the one logger that must outlive everything made with it."""
+    module = import_module("tensorrt" if find_spec("tensorrt") else "tensorrt_rtx")
+    return module, module.Logger(module.Logger.ERROR)
+
+
+def build_engine(graph: Graph, input_shape: tuple[int, ...]) -> bytes:
+    trt, logger = tensorrt()
+    builder = trt.Builder(logger)
+    # Strongly typed: precision comes from the graph, which is the only way in TensorRT 11.
+    network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
+    parser = trt.OnnxParser(network, logger)
+    if not parser.parse_from_file(str(graph.path)):
+        errors = "; ".join(str(parser.get_error(index)) for index in range(parser.num_errors))
+        raise BackendError(f"TensorRT cannot parse {graph.path}: {errors}")
+
+    profile = builder.create_optimization_profile()
+    one, most = (1, *input_shape), (MAX_BATCH, *input_shape)
+    profile.set_shape(network.get_input(0).name, one, one, most)
+    config = builder.create_builder_config()
+    config.add_optimization_profile(profile)
+    plan = builder.build_serialized_network(network, config)
+    if plan is None:
+        raise BackendError(f"TensorRT cannot build an engine from {graph.path}")
+    return bytes(plan)
+
+
+def cached_engine(
+    graph: Graph, input_shape: tuple[int, ...], gpu: str, load: Callable[[bytes], Any]
+) -> Any:
+    """Loads the graph's engine for this GPU. A missing, damaged or stale one is built anew."""
+    trt, _ = tensorrt()
+    key = short_id(graph.digest, trt.__name__, trt.__version__, gpu, str(MAX_BATCH))
+    path = cache_folder() / f"{key}.engine"
+    with suppress(OSError):
+        stored = path.read_bytes()
+        digest, plan = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+        if hashlib.sha256(plan).digest() == digest and (engine := load(plan)) is not None:
+            return engine
+
+    plan = build_engine(graph, input_shape)
+    engine = load(plan)
+    if engine is None:
+        raise BackendError(f"TensorRT {trt.__version__} cannot load its engine on {gpu}")
+    with suppress(OSError):  # a read-only home costs a build at each start, and nothing more
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, hashlib.sha256(plan).digest() + plan)
+    return engine
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()) / "edgefq"

@@ -1,0 +1,35 @@
+"""NIST's Mindtct, Bozorth3 and NFIQ2, through the optional nbis-py: for labels and comparisons."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ..extras import require
+
+Minutiae = Any  # has .compare(other), Bozorth3's score, and .quality().score, NFIQ2's
+
+
+class Nbis:
+    def __init__(self, nfiq2: bool = False) -> None:
+        nbis = require("nbis", extra="peers")
+        self._extractor = nbis.new_nbis_extractor(
+            nbis.NbisExtractorSettings(
+                min_quality=0.0,
+                get_center=False,
+                check_fingerprint=False,
+                compute_nfiq2=nfiq2,
+                ppi=None,
+            )
+        )
+
+    def extract(self, gray: np.ndarray) -> Minutiae | None:
+        """None where NIST's code refuses the image."""
+        try:
+            return self._extractor.extract_minutiae(cv2.imencode(".png", gray)[1].tobytes())
+        except require("nbis", extra="peers").NbisError:
+            return None
+
+
+def bozorth3(first: Minutiae | None, second: Minutiae | None) -> int:
+    return 0 if first is None or second is None else first.compare(second)

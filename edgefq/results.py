@@ -1,0 +1,116 @@
+"""What an assessment says."""
+
+from dataclasses import asdict, dataclass, field
+from enum import Enum
+from typing import Any, Literal
+
+import numpy as np
+
+Kind = Literal["photo", "contact"]
+
+
+class Failure(str, Enum):
+    """Why an image has no score."""
+
+    NO_FINGER = "NO_FINGER"
+    TOO_SMALL = "TOO_SMALL"
+
+
+class Feedback(str, Enum):
+    """What the person can change."""
+
+    NO_FINGER = "NO_FINGER"
+    BLURRY = "BLURRY"
+    TOO_DARK = "TOO_DARK"
+    GLARE = "GLARE"
+    MOVE_CLOSER = "MOVE_CLOSER"
+    MOVE_BACK = "MOVE_BACK"
+    CUT_OFF = "CUT_OFF"
+    NO_RIDGES = "NO_RIDGES"
+    PRESS_FIRMER = "PRESS_FIRMER"
+    PRESS_LIGHTER = "PRESS_LIGHTER"
+    LAY_FLAT = "LAY_FLAT"
+
+    @property
+    def text(self) -> str:
+        return _TEXTS[self]
+
+
+_TEXTS = {
+    Feedback.NO_FINGER: "Show a fingertip",
+    Feedback.BLURRY: "Hold still and let the camera focus",
+    Feedback.TOO_DARK: "Find more light",
+    Feedback.GLARE: "Move out of the glare",
+    Feedback.MOVE_CLOSER: "Move closer",
+    Feedback.MOVE_BACK: "Move back a little",
+    Feedback.CUT_OFF: "Bring the whole fingertip into view",
+    Feedback.NO_RIDGES: "The ridges do not show: wipe the fingertip and try again",
+    Feedback.PRESS_FIRMER: "Press more firmly",
+    Feedback.PRESS_LIGHTER: "Dry the finger and press more lightly",
+    Feedback.LAY_FLAT: "Lay the whole pad flat in the middle",
+}
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Plain measurements behind the advice. The score does not depend on them."""
+
+    width: float  # of the finger, in the input's pixels
+    ridge_period: float | None  # in the input's pixels; None where no ridges could be measured
+    brightness: float  # 0 to 1
+    local_quality_ratio: float  # the share of the finger's blocks graded 2 or better
+    glare: float | None = None  # photos: the share of the tip that is overexposed
+    edge_blur: float | None = None  # photos: the width of the outline's edge, in finger widths
+    cut_off: float | None = None  # photos: the share of the outline that is the frame's edge
+    ink: float | None = None  # contact prints: the share of the print that is dark
+
+
+@dataclass(frozen=True, eq=False)
+class Finger:
+    score: int
+    acceptable: bool
+    feedback: tuple[Feedback, ...]
+    measures: Measures
+    # Kept out of the repr, so that logging a result does not log a fingerprint.
+    polygon: np.ndarray = field(repr=False)  # the tip's outline as x, y in the upright input
+    crop: np.ndarray = field(repr=False)  # uint8 grey, upright, at the standard ridge period
+    mask: np.ndarray = field(repr=False)  # bool, the crop's size
+    quality_map: np.ndarray = field(repr=False)  # 0 to 1 for each 8-pixel cell of the crop
+    crop_to_image: np.ndarray = field(repr=False)  # the 2 x 3 affine map
+
+    def __post_init__(self) -> None:
+        for array in (self.polygon, self.crop, self.mask, self.quality_map, self.crop_to_image):
+            array.flags.writeable = False
+
+    def to_dict(self) -> dict[str, Any]:
+        measures = asdict(self.measures)
+        return {
+            "score": self.score,
+            "acceptable": self.acceptable,
+            "feedback": [hint.value for hint in self.feedback],
+            "polygon": self.polygon.astype(float).round(1).tolist(),
+            "measures": {k: v if v is None else round(v, 3) for k, v in measures.items()},
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    score: int | None  # the lowest among the fingers
+    acceptable: bool
+    failure: Failure | None
+    feedback: tuple[Feedback, ...]  # most useful first; empty when acceptable
+    fingers: tuple[Finger, ...]
+    kind: Kind
+    model_id: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON. It holds no pixels."""
+        return {
+            "score": self.score,
+            "acceptable": self.acceptable,
+            "failure": self.failure and self.failure.value,
+            "feedback": [hint.value for hint in self.feedback],
+            "kind": self.kind,
+            "fingers": [finger.to_dict() for finger in self.fingers],
+            "model_id": self.model_id,
+        }
