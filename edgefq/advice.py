@@ -19,7 +19,9 @@ _FAINT_INK, _HEAVY_INK = 0.2, 0.75
 _SMALL_PRINT = 0.35  # of a crop
 
 
-def advise_photo(measures: Measures, clarity: float, frame_size: tuple[int, int]) -> tuple[Feedback, ...]:
+def advise_photo(
+    measures: Measures, clarity: float, frame_size: tuple[int, int]
+) -> tuple[Feedback, ...]:
     """For a finger that is not acceptable, so never empty."""
     cut_off = (measures.cut_off or 0) > _CUT_OFF
     too_close = cut_off and measures.width > _FILLS_FRAME * min(frame_size)

@@ -143,7 +143,9 @@ class Assessor(Pipeline):
             advice = advise_empty(frame) if located.kind == "photo" else (Feedback.NO_FINGER,)
         return _Prepared(located, measures, frame.size, advice)
 
-    def _conclude(self, prepared: _Prepared, outputs: Iterator[dict[str, np.ndarray]]) -> Assessment:
+    def _conclude(
+        self, prepared: _Prepared, outputs: Iterator[dict[str, np.ndarray]]
+    ) -> Assessment:
         """Takes as many of the network's outputs as the image has fingers."""
         located = prepared.located
         fingers = tuple(

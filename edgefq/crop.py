@@ -1,5 +1,6 @@
 """A finger, upright and at the standard ridge period: what the ridge network is shown."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -11,15 +12,15 @@ from .frame import Frame
 from .region import Pose, Region, convex_outline, corners
 from .ridge_period import ridge_period
 
-# A fingertip is about 17 mm wide and its ridges 0.46 mm apart.
-RIDGES_ACROSS_A_FINGER = 37
-RIDGES_PER_INCH = 55
-_REFERENCE_DPI = 500
+# A fingertip is about 18 mm wide and its ridges 0.45 mm apart.
+RIDGES_ACROSS_A_FINGER = 40
+RIDGES_PER_INCH = 57
+REFERENCE_DPI = 500
 _LARGEST_PRINT = 1100  # pixels; with no dpi given, larger images are halved before the search
 _LEAST_PRINT_BLOCKS = 24
 _FEWEST_RIDGES = 20  # across a print that is finer than 500 dpi
 _END_TO_CENTRE = 0.6 * CROP_SHAPE[0]
-_PATCH_GRID = np.array([(x, y) for x in (-1, 0, 1) for y in (-1.2, -0.4, 0.4, 1.2)])
+_PATCH_GRID = np.array([(x, y) for x in (-0.9, 0, 0.9) for y in (-1.5, -0.75, 0, 0.75, 1.5)])
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def crop_tip(frame: Frame, tip: Tip) -> Crop:
 
 def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
     """The contact print in a frame, or None if nothing there has a ridge's contrast and flow."""
-    coarsest_step = 1.4 * dpi / _REFERENCE_DPI if dpi else 2 * max(frame.size) / _LARGEST_PRINT
+    coarsest_step = 1.4 * dpi / REFERENCE_DPI if dpi else 2 * max(frame.size) / _LARGEST_PRINT
     region = Region(frame.to_gray(frame.pixels)).reduced(coarsest_step)
     blocks = _print_blocks(region.pixels)
     if blocks is None:
@@ -76,12 +77,16 @@ def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
         expected = dpi / RIDGES_PER_INCH
         period = _measure_period(region, patches, expected / 1.8, expected * 1.6)
     else:
-        expected = _REFERENCE_DPI / RIDGES_PER_INCH
+        expected = REFERENCE_DPI / RIDGES_PER_INCH
         extent = block_grid.step * moments["m00"] ** 0.5
         coarsest = min(max(extent / _FEWEST_RIDGES, 1.4 * expected), 21 * region.step)
         period = _measure_period(region, patches, 4 * region.step, coarsest)
+        # Scanners come at 250, 500, 1000 or 2000 dpi.
+        expected *= 2 ** round(math.log2((period or expected) / expected) * 0.85)
     x, y = block_grid.to_frame(middle).tolist()
-    pose = Pose((x, y), (0, -1), (period or expected) / RIDGE_PERIOD, CROP_SHAPE)
+    # The period varies across a finger, so a partial print's is uncertain; the dpi steadies it.
+    steadied = math.sqrt((period or expected) * expected)
+    pose = Pose((x, y), (0, -1), steadied / RIDGE_PERIOD, CROP_SHAPE)
     gray = region.reduced(pose.step * 1.1).view(pose)
     # The network sees all of the image, so that it judges faint ridges outside the outline too.
     planes = _kernels.ridge_planes(gray, pose.fill(corners(*frame.size)))

@@ -61,7 +61,9 @@ def _from_manifest(manifest: Path) -> list[LabelledImage]:
         # Labs often number fingers 1 to 10 within each subject.
         finger = f"{subject}/{row['finger']}" if row.get("subject") else row["finger"]
         path = manifest.parent / row["path"].replace("\\", "/")
-        images.append(LabelledImage(path, finger, subject, row.get("split", "").lower() or None, dpi))
+        images.append(
+            LabelledImage(path, finger, subject, row.get("split", "").lower() or None, dpi)
+        )
     return images
 
 

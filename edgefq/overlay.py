@@ -25,7 +25,9 @@ def draw_overlay(frame: Frame, result: Assessment) -> np.ndarray:
         colour = _GOOD if finger.acceptable else _POOR
         outline = np.rint(finger.polygon * scale).astype(np.int32)
         cv2.polylines(canvas, [outline], True, colour, max(round(3 * text_size), 1), cv2.LINE_AA)
-        _label(canvas, str(finger.score), outline[outline[:, 1].argmax()].tolist(), text_size, colour)
+        _label(
+            canvas, str(finger.score), outline[outline[:, 1].argmax()].tolist(), text_size, colour
+        )
     verdict = "Acceptable" if result.acceptable else result.feedback[0].text
     _label(canvas, verdict, [0, size[1]], 0.8 * text_size, _GOOD if result.acceptable else _POOR)
     return canvas
@@ -49,4 +51,6 @@ def _label(
     x = max(min(corner[0], canvas.shape[1] - width - 2 * pad), 0)
     y = max(min(corner[1], canvas.shape[0] - height - 2 * pad), 0)
     cv2.rectangle(canvas, (x, y), (x + width + 2 * pad, y + height + 2 * pad), colour, cv2.FILLED)
-    cv2.putText(canvas, text, (x + pad, y + height + pad), _FONT, size, (0, 0, 0), thickness, cv2.LINE_AA)
+    cv2.putText(
+        canvas, text, (x + pad, y + height + pad), _FONT, size, (0, 0, 0), thickness, cv2.LINE_AA
+    )

@@ -37,7 +37,7 @@ def ridge_period(gray: np.ndarray, centres: np.ndarray, low: float, high: float)
     band = (_SIDE / high - 1 <= _CYCLES) & (_SIDE / max(low, _FINEST_PERIOD) >= _CYCLES)
     band[[0, -1]] = band[:, [0, -1]] = False
     # Shading has most of its power at low frequencies; weighting by frequency offsets that.
-    peaks = (pooled * (band * _CYCLES**1.5).ravel()).argmax(1)
+    peaks = (pooled * (band * _CYCLES).ravel()).argmax(1)
 
     periods = []
     for patch, peak in enumerate(peaks.tolist()):

@@ -68,7 +68,9 @@ def _spines(odds: Region, poses: np.ndarray) -> list[_Spine]:
     return spines[:_MOST_TIPS]
 
 
-def _trace(frame: Frame, hand: Region, tip: Region, spine: _Spine, all_spines: list[_Spine]) -> Tip | None:
+def _trace(
+    frame: Frame, hand: Region, tip: Region, spine: _Spine, all_spines: list[_Spine]
+) -> Tip | None:
     pose = Pose(spine.centre, spine.up, spine.width / _VIEW_FINGER, _VIEW_SHAPE)
     hand_odds, tip_odds = hand.view(pose), tip.view(pose)
     skin = _kernels.skin_log_odds(frame.to_rgb(Region(frame.pixels).view(pose)), hand_odds) > 0

@@ -16,32 +16,13 @@ from .loop import progress
 from .run import Run
 from .synth.contact import contact_print
 from .synth.draw import Draw, Shape, sample, to_bytes
-from .synth.hands import DIGITS, Gesture
+from .synth.hands import DIGITS
 from .synth.placement import pressed
-from .synth.scenes import Shot, scenes
+from .synth.scenes import random_shot, scenes
 
 _BATCH = 8
 _CONTACT_SHARE = 0.1
 _ASPECTS = (1, 1.2, 4 / 3, 4 / 3, 4 / 3, 1.5, 16 / 9, 16 / 9, 2.1)
-# Each gesture's share, and the range of a finger's width as a share of the frame's shorter side.
-_GESTURES: dict[Gesture | None, tuple[float, float, float]] = {
-    "tip": (0.14, 0.5, 1.3),
-    "finger": (0.33, 0.07, 0.6),
-    "thumb": (0.09, 0.08, 0.5),
-    "two": (0.04, 0.07, 0.3),
-    "together": (0.1, 0.07, 0.3),
-    "apart": (0.08, 0.07, 0.25),
-    "open": (0.12, 0.055, 0.15),
-    "fist": (0.03, 0.07, 0.3),
-    None: (0.07, 0.1, 0.5),
-}
-
-
-def random_shot(rng: np.random.Generator, shape: Shape, harm: float = 1) -> Shot:
-    shares = [share for share, _, _ in _GESTURES.values()]
-    gesture, (_, low, high) = list(_GESTURES.items())[rng.choice(len(shares), p=shares)]
-    width = min(shape) * math.exp(rng.uniform(math.log(low), math.log(high)))
-    return Shot(shape, gesture, width, harm)
 
 
 def finder_data(run: Run, fingers: Fingers, count: int) -> dict[str, Tensor]:
@@ -67,7 +48,9 @@ def finder_data(run: Run, fingers: Fingers, count: int) -> dict[str, Tensor]:
 
 
 def _hands(run: Run, fingers: Fingers, rng: np.random.Generator, shape: Shape) -> dict[str, Tensor]:
-    masters = fingers.masters(rng.integers(len(fingers.generated), size=(_BATCH, DIGITS)), run.device)
+    masters = fingers.masters(
+        rng.integers(len(fingers.generated), size=(_BATCH, DIGITS)), run.device
+    )
     made = scenes(int(rng.integers(2**62)), random_shot(rng, shape), masters)
 
     def padded(images: Tensor) -> Tensor:
@@ -83,17 +66,28 @@ def _hands(run: Run, fingers: Fingers, rng: np.random.Generator, shape: Shape) -
     }
 
 
-def _prints(run: Run, fingers: Fingers, rng: np.random.Generator, shape: Shape) -> dict[str, Tensor]:
+def _prints(
+    run: Run, fingers: Fingers, rng: np.random.Generator, shape: Shape
+) -> dict[str, Tensor]:
     if run.prints and rng.random() < 0.2:
-        frames = [read_frame(run.prints[i].path) for i in rng.integers(len(run.prints), size=_BATCH)]
+        frames = [
+            read_frame(run.prints[i].path) for i in rng.integers(len(run.prints), size=_BATCH)
+        ]
     else:
-        zoom = rng.uniform(0.55, 1.6)
+        zoom = rng.uniform(0.55, 1.7)
         draw = Draw(int(rng.integers(2**62)), _BATCH, (2 * shape[0], 2 * shape[1]), run.device)
         turn = (draw.uniform(0, 4).floor() + draw.normal(0.15)) * math.pi / 2
+        centred = draw.x.square() / shape[1] ** 2 + draw.y.square() / shape[0] ** 2
+        vignette = 1 - centred * draw.chance(0.4) * draw.uniform(0, 0.3)
+        draw.x, draw.y = (
+            draw.x + draw.normal(0.25 * shape[1]),
+            draw.y + draw.normal(0.15 * shape[0]),
+        )
         place = pressed(draw, zoom, turn, offset=22)
         planes = fingers.pick(rng, _BATCH, 0.3, run.device)[0]
         ridges, _, present = sample(planes, place.x, place.y).split(1, dim=1)
-        gray = contact_print(draw, ridges, place.inside * present, zoom, draw.uniform())
+        gray = contact_print(draw, ridges, place.inside * present, zoom, 1.2 * draw.uniform())
+        gray = gray * vignette
         gray = torch.lerp(gray, 255 - gray, draw.chance(0.08))
         frames = [Frame(pixels) for pixels in to_bytes(gray)[:, 0].cpu().numpy()]
     thumbnails = np.stack([thumbnail(frame) for frame in frames])

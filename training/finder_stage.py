@@ -24,7 +24,11 @@ def train_finder(run: Run, data: dict[str, Tensor], seconds: float) -> None:
         regions, poses = batch["regions"] * (1 / 255), batch["poses"].float()
         for axis, component in ((2, 1), (3, 0)):
             if rng.random() < 0.5:
-                thumbnails, regions, poses = thumbnails.flip(axis - 1), regions.flip(axis), poses.flip(axis)
+                thumbnails, regions, poses = (
+                    thumbnails.flip(axis - 1),
+                    regions.flip(axis),
+                    poses.flip(axis),
+                )
                 poses[:, component] *= -1
         with low_precision(run.device):
             outputs = net(thumbnails)
@@ -33,18 +37,14 @@ def train_finder(run: Run, data: dict[str, Tensor], seconds: float) -> None:
     fit(run, "finder", net, step, seconds, rate=5e-3)
 
 
-def trained_finder(run: Run) -> FinderNet:
-    net = FinderNet()
-    net.load_state_dict(run.load("finder")["model"])
-    return net.eval()
-
-
 def recoloured(seed: int, thumbnails: Tensor) -> Tensor:
     """Another camera's colours: saturation down to grey, a cast, exposure and black level."""
     draw = Draw(seed, len(thumbnails), (1, 1), thumbnails.device)
     gray = torch.tensor([0.299, 0.587, 0.114], device=draw.device).expand(3, 3)
     coloured = draw.chance(0.85)[:, 0]
-    mix = torch.lerp(gray, torch.eye(3, device=draw.device), draw.uniform(0.6, 1.4)[:, 0] * coloured)
+    mix = torch.lerp(
+        gray, torch.eye(3, device=draw.device), draw.uniform(0.6, 1.4)[:, 0] * coloured
+    )
     gain = (draw.normal(0.06, channels=3)[..., 0] * coloured + draw.normal(0.15)[:, 0]).exp()
     # One matrix does it all: the fourth channel, 255 in the picture, carries the black level.
     matrix = torch.zeros(len(thumbnails), 4, 4, device=draw.device)
@@ -59,7 +59,9 @@ def _losses(
     region_odds, found_poses, contact_odds = outputs
     # Every scene counts alike, however small its fingertips are.
     found, truth = torch.sigmoid(region_odds[:, 1:]), regions[:, 1:]
-    misfit = (found - truth).square().sum((2, 3)) / ((found.square() + truth.square()).sum((2, 3)) + 8)
+    misfit = (found - truth).square().sum((2, 3)) / (
+        (found.square() + truth.square()).sum((2, 3)) + 8
+    )
     on_tips = F.avg_pool2d(regions[:, 1:2], 2)
     weight = on_tips / (on_tips.sum((2, 3), keepdim=True) + 1) / len(regions)
     return {

@@ -1,6 +1,7 @@
 """The fingers that training draws impressions of: generated masters, then any real prints."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,27 +10,25 @@ from torch import Tensor
 
 from edgefq import _kernels
 from edgefq.crop import crop_print
+from edgefq.datasets import LabelledImage, read_dataset
 from edgefq.errors import ArgumentError
 from edgefq.frame import read_frame
-from edgefq.region import Region
+from edgefq.region import Pose, Region
 
 from .loop import progress
 from .run import Run
 from .synth.draw import blur
 from .synth.masters import MASTER_SHAPE, clarified, masters
 
+SIBLINGS = 4  # they share a flow, so that only their minutiae tell them apart
 _LEVELS = 127  # patterns from -1 to 1 are kept as int8
 
 
 @dataclass(frozen=True)
 class Fingers:
-    generated: Tensor
+    generated: Tensor  # in runs of siblings
     real: Tensor  # three planes each: the print's ridges, their Gabor enhancement, and its mask
     real_identities: Tensor
-
-    @property
-    def identities(self) -> int:
-        return len(self.generated) + len(self.real_identities.unique())
 
     def masters(self, rows: np.ndarray, device: torch.device) -> Tensor:
         return self.generated[torch.from_numpy(rows), 0].to(device) * (1 / _LEVELS)
@@ -38,9 +37,11 @@ class Fingers:
         self, rng: np.random.Generator, count: int, real_share: float, device: torch.device
     ) -> tuple[Tensor, Tensor]:
         """Planes of ridges, clean truth and mask, with each finger's identity."""
-        from_real = rng.binomial(count, real_share) if len(self.real) else 0
+        from_real = round(count * real_share) if len(self.real) else 0
         real = torch.from_numpy(rng.integers(max(len(self.real), 1), size=from_real))
-        generated = torch.from_numpy(rng.integers(len(self.generated), size=count - from_real))
+        families = rng.integers(len(self.generated) // SIBLINGS, size=(count, 1))
+        rows = SIBLINGS * families + np.arange(SIBLINGS)
+        generated = torch.from_numpy(rows.ravel()[: count - from_real])
         ridges = self.generated[generated]
         clean = torch.cat([ridges, ridges, torch.full_like(ridges, _LEVELS)], 1)
         planes = torch.cat([clean, self.real[real]])
@@ -54,29 +55,45 @@ def load_fingers(run: Run, count: int) -> Fingers:
 
 
 def _generated(run: Run, count: int) -> dict[str, Tensor]:
-    batch = 4 if run.device.type == "cpu" else 128
-    bank = torch.empty(count, 1, *MASTER_SHAPE, dtype=torch.int8)
-    with progress(run, "fingers", count) as show:
-        for start in range(0, count, batch):
-            made = masters(run.seed_for("masters", start), min(batch, count - start), run.device)
-            bank[start : start + batch] = (made * _LEVELS).round()
-            show(start + len(made), "")
-    return {"generated": bank}
+    families, batch = -(-count // SIBLINGS), 1 if run.device.type == "cpu" else 32
+    bank = torch.empty(families, SIBLINGS, *MASTER_SHAPE, dtype=torch.int8)
+    with progress(run, "fingers", families) as show:
+        for start in range(0, families, batch):
+            size = min(batch, families - start)
+            made = masters(run.seed_for("masters", start), size, run.device, SIBLINGS)
+            bank[start : start + size] = (made * _LEVELS).round()
+            show(start + size, "")
+    return {"generated": bank.view(-1, 1, *MASTER_SHAPE)}
 
 
 def _real(run: Run) -> dict[str, Tensor]:
     bank = torch.empty(len(run.prints), 3, *MASTER_SHAPE, dtype=torch.int8)
     for row, image in enumerate(run.prints):
-        frame = read_frame(image.path)
-        crop = crop_print(frame, image.dpi)
-        if crop is None:
-            raise ArgumentError(f"{image.path} shows no contact print")
-        pose = replace(crop.pose, shape=MASTER_SHAPE)
-        gray = Region(frame.to_gray(frame.pixels)).reduced(pose.step).view(pose)
-        mask = cv2.erode(pose.fill(crop.polygon), np.ones((9, 9), np.uint8))
-        contrast = torch.from_numpy(_kernels.ridge_planes(gray, mask)[None, None, ..., 0])
-        ridges = ((128 - contrast.float()) / 68).clamp(-1, 1)
-        inside = blur(torch.from_numpy(mask)[None, None].float(), 2.0).clamp(0, 1)
-        bank[row] = (torch.cat([ridges, clarified(ridges), inside], 1)[0] * _LEVELS).round()
+        bank[row] = (real_master(image)[0] * _LEVELS).round()
     identities = np.unique([image.finger for image in run.prints], return_inverse=True)[1]
     return {"real": bank, "real_identities": torch.from_numpy(identities)}
+
+
+def real_master(image: LabelledImage) -> tuple[Tensor, Pose]:
+    """A real print's ridges, their Gabor enhancement and its mask, at a master's size and scale."""
+    frame = read_frame(image.path)
+    crop = crop_print(frame, image.dpi)
+    if crop is None:
+        raise ArgumentError(f"{image.path} shows no contact print")
+    pose = replace(crop.pose, shape=MASTER_SHAPE)
+    gray = Region(frame.to_gray(frame.pixels)).reduced(pose.step).view(pose)
+    mask = cv2.erode(pose.fill(crop.polygon), np.ones((9, 9), np.uint8))
+    contrast = torch.from_numpy(_kernels.ridge_planes(gray, mask)[None, None, ..., 0])
+    ridges = ((128 - contrast.float()) / 68).clamp(-1, 1)
+    inside = blur(torch.from_numpy(mask)[None, None].float(), 2.0).clamp(0, 1)
+    return torch.cat([ridges, clarified(ridges), inside], 1)[0], pose
+
+
+def training_images(source: Path | None) -> tuple[LabelledImage, ...]:
+    """A data set's images, without those that its manifest puts in another split than train."""
+    if source is None:
+        return ()
+    images = tuple(image for image in read_dataset(source) if image.split in (None, "train"))
+    if not images:
+        raise ArgumentError(f"{source} has a split column, but no row of it says train")
+    return images

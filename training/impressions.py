@@ -14,7 +14,7 @@ from .synth.draw import Draw, blur, sample, to_bytes
 from .synth.photo import fingerphoto
 from .synth.placement import photographed, pressed
 
-_PERIOD_ERROR = 0.05  # how far the measured ridge period strays between impressions
+_PERIOD_ERROR = 0.06  # how far the measured ridge period strays between impressions
 
 
 @dataclass(frozen=True)

@@ -23,15 +23,15 @@ from .fingers import Fingers
 from .loop import progress
 from .run import Run
 from .synth.backdrops import backdrop
-from .synth.contact import contact_print, sensed
+from .synth.contact import clean_ink, contact_print, sensed
 from .synth.draw import Draw, blur, rotate, sample, step, to_bytes
+from .synth.masters import PRINT_ZOOM
 from .synth.photo import fingerphoto
 from .synth.placement import photographed, pressed
 
 _CPU = torch.device("cpu")  # the matcher takes the time, so a GPU would not help
 _PROBES = 8  # of each finger
 _GROUPS_PER_SHARD = 250
-_PRINT_ZOOM = 1.45  # a master at 500 dpi
 _SENSORS = ((300, 300), (360, 256), (384, 384), (480, 288), (480, 400))
 _CELLS = (CROP_SHAPE[0] // CELL, CROP_SHAPE[1] // CELL)
 
@@ -125,12 +125,11 @@ def _reference(rng: np.random.Generator, master: Tensor, zoom: float, photo: boo
     if photo:
         place = photographed(draw, zoom, draw.normal(0))
         x, y = place.x, place.y
-    ink = torch.sigmoid(4 * sample(master, x, y)) * inside
-    return Nbis().extract(_arrays(245 - 220 * ink)[0])
+    return Nbis().extract(_arrays(clean_ink(sample(master, x, y), inside))[0])
 
 
 def _generated_prints(rng: np.random.Generator, master: Tensor) -> Iterator[Example]:
-    zoom = _PRINT_ZOOM * math.exp(rng.normal(0, 0.09))
+    zoom = PRINT_ZOOM * math.exp(rng.normal(0, 0.09))
     draw = _draw(rng, _SENSORS[rng.integers(len(_SENSORS))])
     place = pressed(draw, zoom, draw.normal(0.18), offset=draw.uniform(10, 60))
     ridges = sample(master.expand(_PROBES, -1, -1, -1), place.x, place.y)
@@ -148,7 +147,9 @@ def _real_prints(rng: np.random.Generator, probe: Path, mate: Path) -> Iterator[
     original = _gray(probe)
     draw = _draw(rng, original.shape)
     height, width = original.shape
-    x, y = rotate(draw.x - draw.normal(0.12 * width), draw.y - draw.normal(0.15 * height), draw.normal(0.3))
+    x, y = rotate(
+        draw.x - draw.normal(0.12 * width), draw.y - draw.normal(0.15 * height), draw.normal(0.3)
+    )
     size = draw.uniform(0.35, 0.9) * width
     inside = step((1 - (x / size) ** 2 - (y / (1.35 * size)) ** 2) * draw.log_uniform(2, 12))
 
@@ -156,10 +157,12 @@ def _real_prints(rng: np.random.Generator, probe: Path, mate: Path) -> Iterator[
     darkest, paper = np.percentile(original, [1, 98]).tolist()
     ink = ((paper - levels) / (paper - darkest + 1)).clamp(0, 1)
     local = blur(ink, 5.0)
-    ridges = ((ink - local) / (1.4 * blur((ink - local) ** 2, 6.0).abs().sqrt() + 0.03)).clamp(-1, 1)
+    ridges = ((ink - local) / (1.4 * blur((ink - local) ** 2, 6.0).abs().sqrt() + 0.03)).clamp(
+        -1, 1
+    )
     harm = draw.uniform()
-    rescanned = sensed(draw, ink ** draw.log_uniform(0.6, 1.7) * inside, inside, _PRINT_ZOOM, harm)
-    repressed = contact_print(draw, ridges, inside * step(12 * local - 0.7), _PRINT_ZOOM, 0.7 * harm)
+    rescanned = sensed(draw, ink ** draw.log_uniform(0.6, 1.7) * inside, inside, PRINT_ZOOM, harm)
+    repressed = contact_print(draw, ridges, inside * step(12 * local - 0.7), PRINT_ZOOM, 0.7 * harm)
     grays = [original, *_arrays(torch.lerp(rescanned, repressed, draw.chance(0.4)))[1:]]
 
     nbis = Nbis()
@@ -180,7 +183,7 @@ def _photos(rng: np.random.Generator, master: Tensor) -> Iterator[Example]:
     grays = _arrays(fingerphoto(draw, ridges * polarity, place, zoom, draw.uniform() ** 2.5))
     cut = rotate(draw.x, draw.y, draw.angle())[0] > draw.uniform(-80, 150) + 1e3 * draw.chance(0.85)
     masks = _arrays(place.inside * ~cut)
-    nbis, reference = Nbis(), _reference(rng, master, _PRINT_ZOOM, photo=True)
+    nbis, reference = Nbis(), _reference(rng, master, PRINT_ZOOM, photo=True)
     for gray, mask, truth in zip(grays, masks, (ridges * place.inside)[:, 0].numpy(), strict=True):
         scale = min(math.exp(rng.uniform(math.log(0.22), math.log(3))), 1)
         gray, mask, truth = (
@@ -192,7 +195,7 @@ def _photos(rng: np.random.Generator, master: Tensor) -> Iterator[Example]:
         outline = centre + (outline - centre) * rng.uniform(0.92, 1.02)
         tip = Tip(outline, tuple(centre), (0, -1), 225 * zoom * scale * rng.uniform(0.9, 1.1))
         crop = crop_tip(read_frame(jpeg.tobytes()), tip)
-        enlargement = crop.pose.step / (zoom * scale) * _PRINT_ZOOM
+        enlargement = crop.pose.step / (zoom * scale) * PRINT_ZOOM
         score = bozorth3(nbis.extract(_as_print(crop, enlargement)), reference)
         yield Example(crop.planes, score, _clarity(crop, truth))
 
@@ -210,11 +213,13 @@ def _fingerless(rng: np.random.Generator, master: Tensor) -> Iterator[Example]:
     stripes = torch.sin(across * 2 * math.pi / draw.uniform(5, 14)) * draw.chance(0.4)
     speckle = torch.lerp(draw.noise(), draw.field(rng.uniform(1.5, 6)), draw.chance(0.6))
     texture = stripes * draw.log_uniform(4, 100) + speckle * draw.log_uniform(1, 60)
-    nbis, reference = Nbis(), _reference(rng, master, _PRINT_ZOOM, photo=False)
+    nbis, reference = Nbis(), _reference(rng, master, PRINT_ZOOM, photo=False)
     for gray in _arrays(backdrop(draw)[:, :1] + texture):
         crop = crop_print(Frame(gray), None) if rng.random() < 0.5 else None
         crop = crop or crop_tip(Frame(gray), Tip(corners(320, 400), (160, 200), (0, -1), 300))
-        yield Example(crop.planes, bozorth3(nbis.extract(gray), reference), np.zeros(_CELLS, np.float32))
+        yield Example(
+            crop.planes, bozorth3(nbis.extract(gray), reference), np.zeros(_CELLS, np.float32)
+        )
 
 
 def _clarity(crop: Crop, truth: np.ndarray) -> np.ndarray:

@@ -9,7 +9,6 @@ from torch.nn import functional as F
 
 from .loop import fit, low_precision
 from .networks import RidgeNet
-from .ridge_stage import trained_ridge_net
 from .run import Run
 
 # Bozorth3 gives two strangers' prints about 6, and the best mated pairs about 250.
@@ -37,14 +36,16 @@ def quality_of(bozorth3: Tensor) -> Tensor:
 
 
 def train_quality(run: Run, shards: list[dict[str, Tensor]], seconds: float) -> None:
-    model = QualityModel(trained_ridge_net(run, "ridges"))
+    model = QualityModel(run.trained("ridges", RidgeNet()))
     size = 32 if run.device.type == "cpu" else 128
 
     def step(number: int, spent: float) -> dict[str, Tensor]:
         rng = np.random.default_rng(run.seed_for("quality", number))
         picked = [shards[index] for index in rng.integers(len(shards), size=size)]
         examples = [_example(rng, shard) for shard in picked]
-        planes, scores, clarity = (torch.stack(part).to(run.device) for part in zip(*examples, strict=True))
+        planes, scores, clarity = (
+            torch.stack(part).to(run.device) for part in zip(*examples, strict=True)
+        )
         with low_precision(run.device):
             quality, found_clarity = model(planes)
         known = ~clarity.isnan()

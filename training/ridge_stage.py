@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from edgefq.contract import CELL
@@ -13,29 +13,21 @@ from edgefq.contract import CELL
 from .fingers import Fingers
 from .impressions import Impressions, impressions
 from .loop import fit, low_precision
-from .networks import EMBEDDING_SIZE, RidgeNet
+from .networks import RidgeNet
 from .run import Run
 
-_ENHANCEMENT_ONLY = 0.02  # the share of the budget before the other losses start
+_ENHANCEMENT_ONLY = 0.015  # the share of the budget before the other losses start
 _ANCHORS = 96  # cells of each pair that the descriptor loss uses
+_ANCHOR_SPACING = 17
 _TEMPERATURE = 0.07
 _PHOTO_SHARE = 0.3
 _REAL_SHARE = 0.25
 _TURNED_SHARE = 0.15  # pairs at any angle, from which the network learns which way is up
 
 
-class Student(nn.Module):
-    """The network, and a direction in embedding space for each finger and its mirror image."""
-
-    def __init__(self, identities: int) -> None:
-        super().__init__()
-        self.net = RidgeNet()
-        self.centres = nn.Parameter(0.05 * torch.randn(2 * identities, EMBEDDING_SIZE))
-
-
 def train_ridges(run: Run, fingers: Fingers, seconds: float) -> None:
     torch.manual_seed(run.seed)
-    student = Student(fingers.identities)
+    net = RidgeNet()
     pairs = 16 if run.device.type == "cpu" else 64
 
     @lru_cache(maxsize=6)
@@ -48,18 +40,11 @@ def train_ridges(run: Run, fingers: Fingers, seconds: float) -> None:
             batch, identities = drawn(number // 2 + 2)
         else:
             batch, identities = drawn(number // 2)
-            batch, identities = batch.mirrored(), identities + fingers.identities
+            batch = batch.mirrored()
         torch.manual_seed(run.seed_for("anchors", number))
-        return _losses(student, batch, identities, enhancement_only=spent < _ENHANCEMENT_ONLY)
+        return _losses(net, batch, identities, enhancement_only=spent < _ENHANCEMENT_ONLY)
 
-    fit(run, "ridges", student, step, seconds, rate=5e-3)
-
-
-def trained_ridge_net(run: Run, stage: str) -> RidgeNet:
-    net = RidgeNet()
-    saved = run.load(stage)["model"]
-    net.load_state_dict({k[4:]: v for k, v in saved.items() if k.startswith("net.")})
-    return net.eval()
+    fit(run, "ridges", net, step, seconds, rate=5e-3)
 
 
 def _draw_pairs(run: Run, fingers: Fingers, index: int, pairs: int) -> tuple[Impressions, Tensor]:
@@ -77,9 +62,8 @@ def _draw_pairs(run: Run, fingers: Fingers, index: int, pairs: int) -> tuple[Imp
 
 
 def _losses(
-    student: Student, batch: Impressions, identities: Tensor, enhancement_only: bool
+    net: RidgeNet, batch: Impressions, identities: Tensor, enhancement_only: bool
 ) -> dict[str, Tensor]:
-    net = student.net
     with low_precision(batch.planes.device):
         x4, x8, x16 = net.encode(batch.planes)
         losses = {"enhancement": 4 * F.mse_loss(net.enhanced(x4, x8), batch.truth)}
@@ -87,16 +71,22 @@ def _losses(
             return losses
         descriptors, reliability = net.descriptors(x8)
         embedding, direction = net.summary(x16)
-        cosines = F.linear(embedding, student.centres).float()
-    cosines = cosines / student.centres.detach().norm(dim=1)
-    margin = 0.15 * F.one_hot(identities, len(student.centres))
     upright = torch.stack([batch.turn.cos(), batch.turn.sin()], 1)
     return {
         **losses,
         **_descriptor_losses(descriptors, reliability, batch),
-        "embedding": 0.12 * F.cross_entropy(24 * (cosines - margin), identities),
+        "embedding": 0.4 * _embedding_loss(embedding, identities),
         "direction": F.mse_loss(direction, upright),
     }
+
+
+def _embedding_loss(embedding: Tensor, identities: Tensor) -> Tensor:
+    """InfoNCE between the two impressions of each finger."""
+    rows = torch.arange(len(embedding), device=embedding.device)
+    mates = rows.roll(len(rows) // 2)
+    same_finger = (identities[:, None] == identities) & (rows != mates[:, None])
+    logits = (embedding @ embedding.T / _TEMPERATURE).masked_fill(same_finger, -math.inf)
+    return F.cross_entropy(logits, mates)
 
 
 def _descriptor_losses(
@@ -108,13 +98,19 @@ def _descriptor_losses(
     first_inside, second_inside = (batch.cell_inside.flatten(1) > 0.5).chunk(2)
     pair = torch.arange(len(first), device=first.device)[:, None]
 
-    candidates = (torch.rand_like(first_places[..., 0]) + first_inside).topk(2 * _ANCHORS).indices
+    # Anchors lie near one lattice on every finger, so that siblings meet at the same places. There
+    # the flow is no help, and only minutiae tell a mate from a stranger.
+    phase = 2 * math.pi * (first_places / _ANCHOR_SPACING + torch.rand(2).to(first_places))
+    priority = phase.cos().sum(2) / 5
+    candidates = (priority + first_inside).topk(2 * _ANCHORS).indices
     gap, partners = torch.cdist(first_places[pair, candidates], second_places).min(2)
     shared = first_inside[pair, candidates] & second_inside[pair, partners] & (gap < 0.8 * CELL)
-    kept = (torch.rand_like(gap) + shared).topk(_ANCHORS).indices
+    kept = (priority[pair, candidates] + shared).topk(_ANCHORS).indices
     anchors, partners, shared = candidates[pair, kept], partners[pair, kept], shared[pair, kept]
 
-    logits = (first[pair, anchors] / _TEMPERATURE).flatten(0, 1) @ second[pair, partners].flatten(0, 1).T
+    logits = (first[pair, anchors] / _TEMPERATURE).flatten(0, 1) @ second[pair, partners].flatten(
+        0, 1
+    ).T
     # Neighbouring cells see almost the same ridges, so they are not one another's negatives.
     places = first_places[pair, anchors]
     near = (torch.cdist(places, places) < 1.6 * CELL) & ~torch.eye(_ANCHORS).to(shared)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -12,6 +12,9 @@ import torch.distributed as dist
 from rich.console import Console
 
 from edgefq.datasets import LabelledImage
+from edgefq.errors import ArgumentError
+
+Model = TypeVar("Model", bound=torch.nn.Module)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,13 @@ class Run:
 
     def load(self, name: str) -> Any:
         return torch.load(self.path(name), map_location="cpu", weights_only=True, mmap=True)
+
+    def trained(self, name: str, model: Model) -> Model:
+        """The model, with the weights in the checkpoint of this name."""
+        if not self.path(name).exists():
+            raise ArgumentError(f"{self.work} has no {name} checkpoint: run that stage first")
+        model.load_state_dict(self.load(name)["model"])
+        return model.eval()
 
     def path(self, name: str) -> Path:
         return self.work / f"{name}.pt"

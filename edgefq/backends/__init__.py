@@ -79,5 +79,7 @@ def _check_answers(name: str, runner: Runner, reference: CpuRunner) -> None:
     found = runner.run(rings)
     for output, expected in reference.run(rings).items():
         # Written so that NaN fails.
-        if not np.abs(found[output] - expected).mean() <= _TOLERANCE * (np.abs(expected).mean() + 0.1):
+        if not np.abs(found[output] - expected).mean() <= _TOLERANCE * (
+            np.abs(expected).mean() + 0.1
+        ):
             raise BackendError(f"TensorRT's {name} engine computes a wrong {output}")

@@ -15,7 +15,9 @@ class CpuRunner:
         # Idle workers would otherwise spin between frames, on cores that the camera needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            self._session = onnxruntime.InferenceSession(graph.path, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                graph.path, options, ["CPUExecutionProvider"]
+            )
         except Exception as error:  # its errors share no narrower base
             raise ModelError(f"ONNX Runtime cannot load {graph.path}: {error}") from error
         (given,) = self._session.get_inputs()

@@ -56,7 +56,9 @@ class _Session:
         self.device: dict[str, Any] = {}
         for name in names:
             shape = tuple(self.execution.get_tensor_shape(name))
-            self.host[name] = cuda.pagelocked_empty(shape, trt.nptype(engine.get_tensor_dtype(name)))
+            self.host[name] = cuda.pagelocked_empty(
+                shape, trt.nptype(engine.get_tensor_dtype(name))
+            )
             self.device[name] = cuda.mem_alloc(self.host[name].nbytes)
             self.execution.set_tensor_address(name, int(self.device[name]))
 

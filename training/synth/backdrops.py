@@ -31,7 +31,9 @@ def backdrop(draw: Draw) -> Tensor:
         else:
             outside = torch.hypot(across, along * draw.uniform(0.55, 1)) - half
         cover = step(-outside * size / draw.log_uniform(1, size / 12)) * draw.chance(0.6 * busy)
-        paint = torch.lerp(_paint(draw), image[..., :1, :1] * draw.uniform(0.3, 1.5), draw.chance(0.3))
+        paint = torch.lerp(
+            _paint(draw), image[..., :1, :1] * draw.uniform(0.3, 1.5), draw.chance(0.3)
+        )
         image = torch.lerp(image, paint, cover)
 
     speckle = draw.field(size / 110) * draw.uniform() + draw.field(size / 30) * draw.uniform()
@@ -42,5 +44,7 @@ def backdrop(draw: Draw) -> Tensor:
     grain = torch.sin(rings + 2 * torch.sin(0.37 * rings) + 0.5 * speckle)
     texture = pattern * draw.log_uniform(0.01, 0.35) * draw.chance(0.75)
     texture = texture + grain * draw.log_uniform(0.03, 0.3) * draw.chance(0.3)
-    light = draw.field(size / 1.5, channels=3) * draw.uniform(0, 0.05) + sway * draw.uniform(0, 0.15)
+    light = draw.field(size / 1.5, channels=3) * draw.uniform(0, 0.05) + sway * draw.uniform(
+        0, 0.15
+    )
     return image * (texture * draw.uniform(0.8, 1.2, channels=3) + light).exp()

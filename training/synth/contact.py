@@ -20,6 +20,11 @@ def creases(draw: Draw, zoom: float) -> Tensor:
     return lines
 
 
+def clean_ink(ridges: Tensor, inside: Tensor) -> Tensor:
+    """The ground truth as a picture: black ridges on white."""
+    return 255 - 255 * torch.sigmoid(5 * ridges) * inside
+
+
 def contact_print(draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Tensor) -> Tensor:
     """Grey levels, dark on ridges. `harm` runs from 0, a careful impression, to 1."""
     # Negative pressure is dry skin, whose ridges break up; positive is wet, and they merge.

@@ -42,7 +42,9 @@ def posed_hand(
     tips = np.array([tube.point(tube.tip_length / 2) for tube in raised])
     turn = rng.uniform(-math.pi, math.pi)
     if gesture == "tip" or rng.random() < 0.4:
-        quarter = rng.integers(4) if gesture != "tip" else 2 * rng.integers(2) + (shape[1] > shape[0])
+        quarter = (
+            rng.integers(4) if gesture != "tip" else 2 * rng.integers(2) + (shape[1] > shape[0])
+        )
         heading = raised[0].angle + raised[0].bend * raised[0].length if len(raised) == 1 else 0
         turn = quarter * math.pi / 2 - heading + rng.normal(0, 0.17)
 
@@ -82,13 +84,18 @@ def _hand(rng: np.random.Generator, gesture: Gesture) -> list[Tube]:
     }[gesture]
     together = gesture == "together" or (gesture == "open" and rng.random() < 0.2)
     spread = rng.uniform(-0.045, 0) if together else rng.uniform(0.01, 0.2)
-    slenderness, taper = rng.uniform(0.88, 1.22), rng.uniform(0.06, 0.24)
+    slenderness, taper = rng.uniform(0.88, 1.28), rng.uniform(0.06, 0.24)
     if gesture == "tip":  # from close by, perspective adds to the taper
         taper = rng.uniform(0.06, 0.6)
     roll = rng.normal(0, 0.2)
 
     digits, curls = [], []
-    anatomy = ((-1.15, 0.15, 4.2, 1.0), (0, 0, 4.65, 1.03), (1.12, 0.15, 4.3, 0.98), (2.15, 0.6, 3.5, 0.86))
+    anatomy = (
+        (-1.15, 0.15, 4.2, 1.0),
+        (0, 0, 4.65, 1.03),
+        (1.12, 0.15, 4.3, 0.98),
+        (2.15, 0.6, 3.5, 0.86),
+    )
     for index, (x, y, length, size) in enumerate(anatomy):
         angle = spread * (index - 1.3) + rng.normal(0, 0.008 if together else 0.04)
         length = length * slenderness + 0.5
@@ -106,20 +113,32 @@ def _hand(rng: np.random.Generator, gesture: Gesture) -> list[Tube]:
         x += np.sign(side) * rng.uniform(0, 0.35)
         knuckle = Tube(x, y + 0.5, angle, reach, radius, radius, cap=rng.uniform(0.7, 1.1), back=1)
         digits.append(knuckle._replace(lift=0.3))
-        curl = Tube(*knuckle.point(radius), angle + math.pi + rng.normal(0, 0.2), rng.uniform(2, 3.4), radius, 0.8 * radius)
+        curl = Tube(
+            *knuckle.point(radius),
+            angle + math.pi + rng.normal(0, 0.2),
+            rng.uniform(2, 3.4),
+            radius,
+            0.8 * radius,
+        )
         curls.append(curl._replace(lift=1.0, back=1, nail=1) if rng.random() < 0.65 else _ABSENT)
 
     radius = rng.uniform(0.52, 0.62)
-    thumb = Tube(-1.7, 3.3, -rng.uniform(0.25, 1.1), rng.uniform(3.6, 4.5), rng.uniform(0.6, 0.8), radius)
+    thumb = Tube(
+        -1.7, 3.3, -rng.uniform(0.25, 1.1), rng.uniform(3.6, 4.5), rng.uniform(0.6, 0.8), radius
+    )
     if 4 in raised:
         thumb = _raised(rng, thumb._replace(bend=rng.normal(0.01, 0.06)), rng.uniform(1.6, 2))
     else:
-        thumb = thumb._replace(y=2.8, angle=rng.uniform(0.7, 1.7), lift=1.6, back=0.6, nail=1, cap=1.2)
+        thumb = thumb._replace(
+            y=2.8, angle=rng.uniform(0.7, 1.7), lift=1.6, back=0.6, nail=1, cap=1.2
+        )
     palm = [
         Tube(-0.2, 3.6, -0.08, 3.95, 1.75, 1.35, cap=0.5, plumpness=0.35),
         Tube(0.9, 3.8, 0.12, 3.8, 1.6, 1.35, cap=0.6, plumpness=0.38),
         Tube(-0.6, 4.2, -0.9, rng.uniform(1.8, 2.6), 1.35, 0.95, plumpness=0.6),
-        Tube(0.3, 5.2, math.pi + rng.normal(0, 0.35), 20, 1.5, 2.4, plumpness=0.3, back=rng.random()),
+        Tube(
+            0.3, 5.2, math.pi + rng.normal(0, 0.35), 20, 1.5, 2.4, plumpness=0.3, back=rng.random()
+        ),
     ]
     return [*digits, thumb, *curls, *palm]
 

@@ -6,10 +6,12 @@ import torch
 from torch import Tensor
 
 from edgefq.contract import RIDGE_PERIOD
+from edgefq.crop import REFERENCE_DPI, RIDGES_PER_INCH
 
 from .draw import Draw, blur, frequencies, sample
 
 MASTER_SHAPE = (384, 320)
+PRINT_ZOOM = REFERENCE_DPI / RIDGES_PER_INCH / RIDGE_PERIOD  # enlarges a master to 500 dpi
 _GROWTH_SHAPE = (288, 240)  # ridges are grown small, where it is cheap, and then enlarged
 _ENLARGEMENT = MASTER_SHAPE[0] / _GROWTH_SHAPE[0]
 _GROWTH_ROUNDS = 14
@@ -41,12 +43,13 @@ class RidgeFilter:
         return result
 
 
-def masters(seed: int, count: int, device: torch.device) -> Tensor:
+def masters(seed: int, count: int, device: torch.device, siblings: int = 1) -> Tensor:
+    """`count` patterns, with a channel for each sibling: same flow, other minutiae."""
     draw = Draw(seed, count, _GROWTH_SHAPE, device)
     follow = RidgeFilter(_ridge_directions(draw), RIDGE_PERIOD / _ENLARGEMENT, bandwidth=0.2)
     # Minutiae form where patches grown from different seeds meet, so the seeds set their density.
-    seeds = draw.noise()
-    ridges = seeds * (seeds.abs() > draw.uniform(2.6, 3.5))
+    seeds = draw.noise(channels=siblings)
+    ridges = seeds * (seeds.abs() > draw.uniform(2.7, 3.7))
     for _ in range(_GROWTH_ROUNDS):
         ridges = torch.tanh(3.5 * follow(ridges))
     ridges = follow(ridges)

@@ -32,7 +32,9 @@ def fingerphoto(draw: Draw, ridges: Tensor, place: Placement, zoom: float, harm:
     worn = step(draw.field(45 * zoom) * 0.7 + 2.2 - 2.2 * harm * draw.uniform())
     sheen = (draw.field(55 * zoom) * draw.uniform(0.15, 0.55)).exp()
     texture = skin_relief(draw, ridges, place.slope, zoom) * worn * sheen
-    texture = texture + draw.field(2.0 * zoom) * sheen * draw.uniform(0.1, 0.5)
+    grain = draw.field(2.0 * zoom)
+    glints = (grain + ridges - 1.3).clamp(min=0) * draw.chance(0.5) * draw.uniform(0, 2.5)
+    texture = texture + (grain * draw.uniform(0.1, 0.5) + glints) * sheen
     texture = texture + draw.field(7 * zoom) * draw.uniform(0.1, 0.45)
     contrast = draw.log_uniform(0.03, 0.13) * (1 - 0.7 * harm * draw.uniform())
 

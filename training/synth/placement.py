@@ -22,7 +22,9 @@ def _posed(draw: Draw, zoom: float, turn: Tensor, scatter: float) -> tuple[Tenso
     return x * draw.normal(0.4 * scatter).exp(), y
 
 
-def pressed(draw: Draw, zoom: float, turn: Tensor, offset: Tensor | float, scatter: float = 0.01) -> Placement:
+def pressed(
+    draw: Draw, zoom: float, turn: Tensor, offset: Tensor | float, scatter: float = 0.01
+) -> Placement:
     """A finger on a platen, about `offset` master pixels off centre.
 
     `zoom` is the image's pixels per master pixel, and `scatter` its relative deviation.
@@ -36,7 +38,7 @@ def pressed(draw: Draw, zoom: float, turn: Tensor, offset: Tensor | float, scatt
     reach = across.square() + torch.lerp(along, along.square(), draw.uniform())
     inside = step((1 - reach + 0.06 * draw.field(22 * zoom)) * draw.log_uniform(2, 12))
 
-    stretch = draw.field(85 * zoom, channels=2) * draw.uniform(0.8, 3.6)
+    stretch = draw.field(85 * zoom, channels=2) * draw.uniform(0.8, 4.4)
     x = x + stretch[:, :1] + draw.normal(0.7) * offset
     y = y + stretch[:, 1:] + (draw.normal(1.0) - 0.3) * offset
     return Placement(x, y, inside, torch.zeros_like(turn))
@@ -45,7 +47,7 @@ def pressed(draw: Draw, zoom: float, turn: Tensor, offset: Tensor | float, scatt
 def photographed(draw: Draw, zoom: float, turn: Tensor, scatter: float = 0.01) -> Placement:
     """A fingertip in the air: ridges crowd towards its sides, as on a cylinder."""
     x, y = _posed(draw, zoom, turn, scatter)
-    half_width, half_length = draw.uniform(90, 140), draw.uniform(135, 190)
+    half_width, half_length = draw.uniform(95, 155), draw.uniform(140, 190)
     cap = ((-y - half_length) / (half_width * draw.uniform(1, 1.5)) + 1).clamp(min=0)
     across = x / (half_width * (1 + draw.uniform(0, 7e-4) * y))
     reach = (across.square() + cap.square()).sqrt()

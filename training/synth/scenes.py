@@ -1,5 +1,6 @@
 """Whole camera frames: a hand before a backdrop, with the truth about its fingertips."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,18 @@ MONK_TONES = (
     (41, 36, 32),
 )
 _MASTER_WIDTH = RIDGES_ACROSS_A_FINGER * RIDGE_PERIOD  # of a finger, in a master's pixels
+# Each gesture's share, and the range of a finger's width as a share of the frame's shorter side.
+_GESTURES: dict[Gesture | None, tuple[float, float, float]] = {
+    "tip": (0.14, 0.5, 1.3),
+    "finger": (0.29, 0.07, 0.6),
+    "thumb": (0.09, 0.08, 0.5),
+    "two": (0.04, 0.07, 0.3),
+    "together": (0.1, 0.07, 0.3),
+    "apart": (0.08, 0.07, 0.25),
+    "open": (0.16, 0.06, 0.14),
+    "fist": (0.03, 0.07, 0.3),
+    None: (0.07, 0.1, 0.5),
+}
 
 
 @dataclass(frozen=True)
@@ -67,6 +80,13 @@ class _Surface:
     cover: Tensor
 
 
+def random_shot(rng: np.random.Generator, shape: Shape, harm: float = 1) -> Shot:
+    shares = [share for share, _, _ in _GESTURES.values()]
+    gesture, (_, low, high) = list(_GESTURES.items())[rng.choice(len(shares), p=shares)]
+    width = min(shape) * math.exp(rng.uniform(math.log(low), math.log(high)))
+    return Shot(shape, gesture, width, harm)
+
+
 def scenes(seed: int, shot: Shot, masters: Tensor) -> Scenes:
     """A scene for each row of `masters`, which holds the five digits' ridges as channels."""
     draw, rng = Draw(seed, len(masters), shot.shape, masters.device), np.random.default_rng(seed)
@@ -78,7 +98,7 @@ def scenes(seed: int, shot: Shot, masters: Tensor) -> Scenes:
 
     tones = torch.tensor([shot.tone or rng.integers(1, 11) for _ in masters])
     skin = _skin(draw, surface, shot, tones) * _relief(draw, surface, shot, masters)
-    rgb = _exposed(draw, torch.lerp(_shadowed_backdrop(draw, hand, shot), skin, hand), shot)
+    rgb = _exposed(draw, torch.lerp(_shadowed_backdrop(draw, skin, hand, shot), skin, hand), shot)
 
     tube = surface.tube
     tip = hand * step(tube["tip_length"] - surface.from_end) * (tube["tip_length"] > 0)
@@ -135,9 +155,17 @@ def _skin(draw: Draw, surface: _Surface, shot: Shot, tones: Tensor) -> Tensor:
     lit = facing * (1 + rise_x * draw.normal(0.45) + rise_y * draw.normal(0.45))
     hollow = (_spread(surface.height, 0.18 * width) - surface.height) / width
     shade = torch.lerp(torch.ones_like(lit), lit.clamp(0, 1.2), draw.uniform(0.15, 0.8))
-    shade = shade * (1 - (hollow * draw.uniform(1, 6)).clamp(0, 0.7)) * (1 - _folds(draw, surface, width))
+    shade = (
+        shade
+        * (1 - (hollow * draw.uniform(1, 6)).clamp(0, 0.7))
+        * (1 - _folds(draw, surface, width))
+    )
     shade = shade * (draw.field(2.5 * width) * draw.uniform(0, 0.18)).exp()
-    shine = (lit - 0.85).clamp(0, 0.3) * step(draw.field(0.4 * width)) * draw.log_uniform(20, 200 + 200 * shot.harm)
+    shine = (
+        (lit - 0.85).clamp(0, 0.3)
+        * step(draw.field(0.4 * width))
+        * draw.log_uniform(20, 200 + 200 * shot.harm)
+    )
     return albedo * shade + shine
 
 
@@ -176,11 +204,18 @@ def _relief(draw: Draw, surface: _Surface, shot: Shot, masters: Tensor) -> Tenso
     return mottle + contrast * skin_relief(draw, ridges, across, zoom)
 
 
-def _shadowed_backdrop(draw: Draw, hand: Tensor, shot: Shot) -> Tensor:
+def _shadowed_backdrop(draw: Draw, skin: Tensor, hand: Tensor, shot: Shot) -> Tensor:
     width = shot.finger_width
     cast = sample(hand, draw.x + draw.normal(0.6 * width), draw.y + draw.normal(0.6 * width))
     shadow = _spread(cast, draw.log_uniform(0.02, 0.4) * width)
-    return backdrop(draw) * (1 - shadow * draw.chance(0.55) * draw.uniform(0.15, 0.8))
+    behind = backdrop(draw)
+    # Some backdrops are as bright as the skin, and close to it in colour too.
+    wanted = ((skin * hand).sum((2, 3), True) + 100) / (hand.sum((2, 3), True) + 1)
+    wanted = wanted * (draw.normal(0.15) + draw.normal(0.13, channels=3)).exp()
+    behind = torch.lerp(
+        behind, behind * wanted / behind.mean((2, 3), True), draw.chance(0.2 * shot.harm)
+    )
+    return behind * (1 - shadow * draw.chance(0.55) * draw.uniform(0.15, 0.8))
 
 
 def _exposed(draw: Draw, rgb: Tensor, shot: Shot) -> Tensor:

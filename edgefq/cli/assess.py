@@ -1,0 +1,129 @@
+"""`edgefq assess`"""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..assessor import Assessor
+from ..datasets import image_files
+from ..errors import ArgumentError, Error, ImageError
+from ..files import write_image
+from ..frame import read_frame
+from ..overlay import draw_overlay
+from ..results import Assessment, Feedback
+from . import options
+from .terminal import print_table, with_progress
+
+Row = dict[str, Any]
+
+_OVERLAY_SUFFIX = ".overlay.jpg"
+_CSV_COLUMNS = (
+    "path",
+    "score",
+    "acceptable",
+    "failure",
+    "feedback",
+    "kind",
+    "finger_scores",
+    "model_id",
+    "error",
+)
+
+
+def assess(
+    paths: Annotated[list[Path], typer.Argument(help="Images, or folders to search for them.")],
+    as_json: options.JsonOption = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    overlay: Annotated[
+        Path | None, typer.Option(help="Draw outlines, maps and scores into this folder.")
+    ] = None,
+    kind: options.KindOption = "auto",
+    dpi: options.DpiOption = None,
+    model: options.ModelOption = None,
+    backend: options.BackendOption = "auto",
+    precision: options.PrecisionOption = "auto",
+    threads: options.ThreadsOption = None,
+) -> None:
+    """Score each finger from 0 to 100, and say what to fix. Exits with 1 if a file is unreadable."""
+    if as_json and as_csv:
+        raise ArgumentError("choose one of --json and --csv")
+    files = [file for path in paths for file in _files_at(path)]
+    assessor = Assessor(model, backend=backend, precision=precision, threads=threads)
+    images = [file for file in files if not file.is_dir()]
+    results = assessor.assess_many(images, kind=kind, dpi=dpi, return_errors=True)
+    overlays = _overlay_paths(files, overlay) if overlay else {}
+    unread = []
+
+    def rows() -> Iterator[Row]:
+        for file in with_progress(files, "Assessing", prints_meanwhile=as_json or as_csv):
+            result = ImageError(f"no images in {file}") if file.is_dir() else next(results)
+            if isinstance(result, Error):
+                unread.append(file)
+            elif overlay:
+                write_image(overlays[file], draw_overlay(read_frame(file), result))
+            yield _row(file, result)
+
+    if as_json:
+        for row in rows():
+            print(json.dumps(row), flush=True)
+    elif as_csv:
+        _print_csv(rows())
+    else:
+        caption = f"model {assessor.model_id}, {assessor.backend} {assessor.precision}"
+        print_table(("File", "Score", "Fingers", "Verdict", "Advice"), map(_cells, rows()), caption)
+    raise typer.Exit(1 if unread else 0)
+
+
+def _files_at(path: Path) -> list[Path]:
+    """A folder with no images stands for itself, so that it gets a row."""
+    found = image_files(path) if path.is_dir() else []
+    return [file for file in found if not file.name.endswith(_OVERLAY_SUFFIX)] or [path]
+
+
+def _overlay_paths(files: list[Path], folder: Path) -> dict[Path, Path]:
+    """Files of one name in different folders are numbered, and no input is written over."""
+    folder.mkdir(parents=True, exist_ok=True)
+    taken = {file.name.lower() for file in files}
+    paths = {}
+    for file in files:
+        name, number = file.stem + _OVERLAY_SUFFIX, 1
+        while name.lower() in taken:
+            number += 1
+            name = f"{file.stem}-{number}{_OVERLAY_SUFFIX}"
+        taken.add(name.lower())
+        paths[file] = folder / name
+    return paths
+
+
+def _row(file: Path, result: Assessment | Error) -> Row:
+    if isinstance(result, Assessment):
+        return {"path": str(file), **result.to_dict(), "error": None}
+    unscored = {"score": None, "acceptable": False, "failure": "UNREADABLE", "feedback": []}
+    return {"path": str(file), **unscored, "fingers": [], "error": str(result)}
+
+
+def _finger_scores(row: Row) -> str:
+    return " ".join(str(finger["score"]) for finger in row["fingers"])
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    verdict = "error" if row["error"] else "acceptable" if row["acceptable"] else "retake"
+    advice = row["error"] or ". ".join(Feedback(hint).text for hint in row["feedback"])
+    score = "-" if row["score"] is None else str(row["score"])
+    return row["path"], score, _finger_scores(row), verdict, advice
+
+
+def _print_csv(rows: Iterable[Row]) -> None:
+    writer = csv.DictWriter(sys.stdout, _CSV_COLUMNS, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        # A spreadsheet would run a name such as "=cmd()" as a formula; "./" keeps it a valid path.
+        if row["path"][0] in "=+-@\t\r\n ":
+            row["path"] = f"./{row['path']}"
+        texts = {"feedback": " ".join(row["feedback"]), "finger_scores": _finger_scores(row)}
+        writer.writerow(row | texts)

@@ -1,0 +1,1 @@
+"""The paper "Enhancement-Driven Pretraining for Robust Fingerprint Representation Learning"."""

@@ -1,0 +1,111 @@
+"""The whole way from random weights to a bundle, within a time budget."""
+
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import torch.distributed as dist
+
+from edgefq.bundle import MANIFEST, short_id
+from edgefq.errors import ArgumentError
+
+from .devices import choose_device
+from .finder_data import finder_data
+from .finder_stage import train_finder
+from .fingers import load_fingers, training_images
+from .labels import labelled_shards
+from .packing import pack_bundle
+from .quality_stage import train_quality
+from .ridge_stage import train_ridges
+from .run import Run
+
+# Seconds of learning for each minute of the budget. The rest of the minute goes to making data.
+_SECONDS = {"finder": 7.2, "ridges": 35.2, "quality": 5.6}
+# Items made for each minute on a CPU, how many times more on a GPU, and the most to hold.
+_ITEMS = {"masters": (32, 20, 20_000), "scenes": (240, 10, 60_000), "labels": (160, 5, 60_000)}
+_FEWEST_ITEMS = 16
+
+
+def train_bundle(
+    out: Path,
+    work: Path,
+    minutes: float,
+    prints: Path | None,
+    seed: int,
+    device: str,
+    only: str | None = None,
+) -> None:
+    if out.exists() and any(out.iterdir()) and only in (None, "export"):
+        raise ArgumentError(f"{out} is not empty; a bundle is never written over")
+    with _start(work, prints, seed, device) as run:
+
+        def count(item: str) -> int:
+            each_minute, gpu_gain, most = _ITEMS[item]
+            gain = 1 if run.device.type == "cpu" else gpu_gain
+            return min(max(round(each_minute * gain * minutes), _FEWEST_ITEMS), most)
+
+        fingers = load_fingers(run, count("masters"))
+        seconds = {stage: share * minutes for stage, share in _SECONDS.items()}
+
+        def scenes() -> Any:
+            return run.cached("scenes", lambda: finder_data(run, fingers, count("scenes")))
+
+        def labels() -> Any:
+            return labelled_shards(run, fingers, count("labels"))
+
+        stages: dict[str, Callable[[], object]] = {
+            "finder": lambda: train_finder(run, scenes(), seconds["finder"]),
+            "ridges": lambda: train_ridges(run, fingers, seconds["ridges"]),
+            "labels": labels,
+            "quality": lambda: train_quality(run, labels(), seconds["quality"]),
+            "export": lambda: _export(run, out, minutes, scenes(), labels()),
+        }
+        for name, stage in stages.items():
+            if only in (None, name):
+                stage()
+
+
+def _export(run: Run, out: Path, minutes: float, scenes: Any, labels: Any) -> None:
+    if run.rank != 0:
+        return
+    training = {
+        "seed": run.seed,
+        "minutes": minutes,
+        "device": run.device.type,
+        "processes": run.processes,
+        "real_prints": len(run.prints),
+        "scenes": len(scenes["contact"]),
+        "labelled_crops": sum(len(shard["scores"]) for shard in labels),
+        "steps": {stage: run.load(stage)["steps"] for stage in _SECONDS},
+    }
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
+        (folder := Path(scratch) / "bundle").mkdir()
+        pack_bundle(run, folder, scenes["thumbnails"], labels[0]["planes"], training)
+        folder.replace(out)
+    run.console.print(f"Wrote {out / MANIFEST}", markup=False, soft_wrap=True)
+
+
+@contextmanager
+def _start(work: Path, prints: Path | None, seed: int, device: str) -> Iterator[Run]:
+    """Joins torchrun's other processes, if any, and refuses another run's work folder."""
+    images = training_images(prints)
+    rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    run = Run(work, seed, choose_device(device), images, rank, processes)
+    if processes > 1:
+        # The others wait while the first process makes the data.
+        dist.init_process_group(timeout=timedelta(days=1))
+    try:
+        names = short_id(*(image.path.name for image in images))
+        settings = json.dumps({"seed": seed, "prints": names})
+        if run.cached("settings", lambda: settings) != settings:
+            raise ArgumentError(f"{work} holds a run with another seed or other prints")
+        yield run
+    finally:
+        if processes > 1:
+            dist.destroy_process_group()
