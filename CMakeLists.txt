@@ -8,7 +8,10 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 add_library(kernels STATIC
   csrc/block_quality.cpp
+  csrc/cell_pairs.cpp
+  csrc/descriptor_dots.cpp
   csrc/dispatch.cpp
+  csrc/match_score.cpp
   csrc/ridge_planes.cpp
   csrc/skin_mask.cpp
 )

@@ -63,6 +63,40 @@ Array<float> skin_log_odds(const Array<uint8_t>& rgb, const Array<float>& prior)
   return posterior;
 }
 
+// Checked once and then private, so that comparisons need no checks of their own.
+class OwnedCells {
+ public:
+  OwnedCells(const Array<int8_t>& descriptors, const Array<uint8_t>& places)
+      : descriptors_(descriptors.data(), descriptors.data() + descriptors.size()),
+        places_(places.data(), places.data() + places.size()) {
+    const auto [count, size] = plane_size(descriptors);
+    if (count > edgefq::kMostCells || size != edgefq::kDescriptorSize || places.size() != 2 * count)
+      throw py::value_error("expected up to 512 descriptors of 64 values, and a place for each");
+    int loudest = 0, furthest = 0;
+    for (int8_t value : descriptors_) loudest = std::max(loudest, std::abs(value));
+    for (uint8_t place : places_) furthest = std::max<int>(furthest, place);
+    if (loudest > edgefq::kLargestLevel || furthest >= edgefq::kGridSide)
+      throw py::value_error("a descriptor or a place is out of range");
+  }
+
+  edgefq::Cells view() const { return {descriptors_.data(), places_.data(), int(places_.size() / 2)}; }
+
+ private:
+  std::vector<int8_t> descriptors_;
+  std::vector<uint8_t> places_;
+};
+
+std::vector<std::tuple<int, int, float>> mutual_best_pairs(const OwnedCells& a, const OwnedCells& b) {
+  std::vector<std::tuple<int, int, float>> pairs;
+  for (const auto& pair : edgefq::mutual_best_pairs(a.view(), b.view()))
+    pairs.emplace_back(pair.first, pair.second, pair.cosine);
+  return pairs;
+}
+
+float match_score(const OwnedCells& a, const OwnedCells& b) {
+  return edgefq::match_score(a.view(), b.view());
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_kernels, module) {
@@ -70,6 +104,10 @@ PYBIND11_MODULE(_kernels, module) {
   module.def("block_quality", block_quality, py::arg("gray"));
   module.def("ridge_planes", ridge_planes, py::arg("gray"), py::arg("mask"));
   module.def("skin_log_odds", skin_log_odds, py::arg("rgb"), py::arg("prior"));
+  module.attr("LARGEST_LEVEL") = edgefq::kLargestLevel;
+  py::class_<OwnedCells>(module, "Cells").def(py::init<const Array<int8_t>&, const Array<uint8_t>&>());
+  module.def("mutual_best_pairs", mutual_best_pairs, py::call_guard<py::gil_scoped_release>());
+  module.def("match_score", match_score, py::call_guard<py::gil_scoped_release>());
   module.def("instruction_sets", edgefq::instruction_sets);
   module.def("use_instruction_set", edgefq::use_instruction_set, py::arg("name"));
 }

@@ -18,7 +18,7 @@ std::vector<std::string> instruction_sets() {
 #if defined(__x86_64__)
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return {"sse2"};
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl"))
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vnni"))
     return {"sse2", "avx2", "avx512"};
   return {"sse2", "avx2"};
 #elif defined(__aarch64__)

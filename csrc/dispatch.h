@@ -16,14 +16,16 @@ Isa active_isa();
 // `flatten` inlines the whole kernel into a function built for one set. Unlike per-file compiler
 // flags, that cannot leak a wide instruction into an inline function that the linker shares.
 #if defined(__x86_64__)
+#define EDGEFQ_AVX2 "avx2,fma"
+#define EDGEFQ_AVX512 "avx512f,avx512bw,avx512dq,avx512vl,avx512vnni,avx2,fma"
+
 template <class Kernel>
-__attribute__((target("avx2,fma"), flatten)) void run_avx2(const Kernel& kernel) {
+__attribute__((target(EDGEFQ_AVX2), flatten)) void run_avx2(const Kernel& kernel) {
   kernel();
 }
 
 template <class Kernel>
-__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma"), flatten)) void run_avx512(
-    const Kernel& kernel) {
+__attribute__((target(EDGEFQ_AVX512), flatten)) void run_avx512(const Kernel& kernel) {
   kernel();
 }
 #endif

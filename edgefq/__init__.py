@@ -1,9 +1,20 @@
-"""Fingerphoto and fingerprint quality assessment for kiosks and edge devices."""
+"""Fingerphoto and fingerprint quality assessment, enhancement and matching for kiosks and edge devices."""
 
 from .assessor import Assessor
 from .blocks import BlockMap, block_map
-from .errors import ArgumentError, BackendError, Error, ImageError, ModelError
+from .enhancer import Enhancer
+from .errors import (
+    ArgumentError,
+    BackendError,
+    Error,
+    ImageError,
+    ModelError,
+    NoFingerError,
+    TemplateError,
+)
+from .matcher import Match, Matcher
 from .results import Assessment, Failure, Feedback, Finger, Measures
+from .template import Template
 
 __all__ = [
     "ArgumentError",
@@ -11,12 +22,18 @@ __all__ = [
     "Assessor",
     "BackendError",
     "BlockMap",
+    "Enhancer",
     "Error",
     "Failure",
     "Feedback",
     "Finger",
     "ImageError",
+    "Match",
+    "Matcher",
     "Measures",
     "ModelError",
+    "NoFingerError",
+    "Template",
+    "TemplateError",
     "block_map",
 ]

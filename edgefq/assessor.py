@@ -16,7 +16,7 @@ from .bundle import short_id
 from .crop import Crop
 from .errors import ArgumentError, Error
 from .frame import Color, ImageLike, read_frame
-from .measures import cells_of, measure_print, measure_tip
+from .measures import measure_print, measure_tip
 from .pipeline import KindHint, Located, Pipeline, check_hints, locate
 from .results import Assessment, Failure, Feedback, Finger, Measures
 
@@ -57,7 +57,9 @@ class Assessor(Pipeline):
     ) -> Assessment:
         """Takes a path, encoded bytes, a PIL image, or an array whose `color` order is named."""
         prepared = self._prepare(image, color, kind, dpi)
-        return self._conclude(prepared, iter(self._run(list(prepared.located.crops))))
+        return self._conclude(
+            prepared, iter(self._run([crop.planes for crop in prepared.located.crops]))
+        )
 
     @overload
     def assess_many(
@@ -117,7 +119,9 @@ class Assessor(Pipeline):
         with ThreadPoolExecutor(self.threads) as pool:
             while batch := list(pool.map(prepare, map(_detached, islice(images, size)))):
                 good = [each for each in batch if isinstance(each, _Prepared)]
-                outputs = iter(self._run([crop for each in good for crop in each.located.crops]))
+                outputs = iter(
+                    self._run([crop.planes for each in good for crop in each.located.crops])
+                )
                 for each in batch:
                     if isinstance(each, _Prepared):
                         yield self._conclude(each, outputs)
@@ -167,7 +171,7 @@ class Assessor(Pipeline):
         self, prepared: _Prepared, crop: Crop, measures: Measures, output: dict[str, np.ndarray]
     ) -> Finger:
         score = round(min(max(float(output["score"]), 0), 100))
-        cells = cells_of(crop)
+        cells = crop.cells
         quality_map = output["map"] * cells
         feedback: tuple[Feedback, ...] = ()
         if score < self.threshold:

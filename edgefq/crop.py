@@ -1,13 +1,13 @@
 """A finger, upright and at the standard ridge period: what the ridge network is shown."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from . import _kernels
-from .contract import CROP_SHAPE, RIDGE_PERIOD
+from .contract import CELL, CROP_SHAPE, RIDGE_PERIOD
 from .frame import Frame
 from .region import Pose, Region, convex_outline, corners
 from .ridge_period import ridge_period
@@ -16,6 +16,7 @@ from .ridge_period import ridge_period
 RIDGES_ACROSS_A_FINGER = 40
 RIDGES_PER_INCH = 57
 REFERENCE_DPI = 500
+PRINT_ZOOM = REFERENCE_DPI / RIDGES_PER_INCH / RIDGE_PERIOD  # enlarges a crop to 500 dpi
 _LARGEST_PRINT = 1100  # pixels; with no dpi given, larger images are halved before the search
 _LEAST_PRINT_BLOCKS = 24
 _FEWEST_RIDGES = 20  # across a print that is finer than 500 dpi
@@ -33,14 +34,27 @@ class Tip:
     width: float
 
 
-@dataclass(frozen=True)
+@dataclass
 class Crop:
-    gray: np.ndarray
-    mask: np.ndarray  # 1 on the finger
-    planes: np.ndarray  # the network's input
+    """`dataclasses.replace` with another pose cuts the same finger anew."""
+
+    source: Region  # grey pixels around the finger
     pose: Pose
     polygon: np.ndarray  # the finger's outline in the frame
+    shown: np.ndarray  # the outline of what the network sees
     ridge_period: float | None  # in the frame's pixels; None where no ridges could be measured
+    gray: np.ndarray = field(init=False)
+    mask: np.ndarray = field(init=False)  # 1 on the finger
+    planes: np.ndarray = field(init=False)  # the network's input
+
+    def __post_init__(self) -> None:
+        self.gray, self.mask = self.source.view(self.pose), self.pose.fill(self.polygon)
+        self.planes = _kernels.ridge_planes(self.gray, self.pose.fill(self.shown))
+
+    @property
+    def cells(self) -> np.ndarray:
+        """Whether each cell lies on the finger."""
+        return self.mask[CELL // 2 :: CELL, CELL // 2 :: CELL].view(bool)
 
 
 def crop_tip(frame: Frame, tip: Tip) -> Crop:
@@ -50,13 +64,12 @@ def crop_tip(frame: Frame, tip: Tip) -> Crop:
 
     patches = Pose(tip.centre, tip.up, 0.2 * tip.width, (1, 1)).to_frame(_PATCH_GRID)
     period = _measure_period(region, patches, expected / 1.6, expected * 1.4)
-    step = (period or expected) / RIDGE_PERIOD
+    step = _steadied_step(period, expected)
     # A long tip does not fit. Its core is nearer the end than the crease, so the crop moves there.
     excess = max(float(((tip.polygon - tip.centre) @ tip.up).max()) - _END_TO_CENTRE * step, 0)
     centre = (tip.centre[0] + excess * tip.up[0], tip.centre[1] + excess * tip.up[1])
     pose = Pose(centre, tip.up, step, CROP_SHAPE)
-    gray, mask = region.view(pose), pose.fill(tip.polygon)
-    return Crop(gray, mask, _kernels.ridge_planes(gray, mask), pose, tip.polygon, period)
+    return Crop(region, pose, tip.polygon, tip.polygon, period)
 
 
 def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
@@ -84,13 +97,14 @@ def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
         # Scanners come at 250, 500, 1000 or 2000 dpi.
         expected *= 2 ** round(math.log2((period or expected) / expected) * 0.85)
     x, y = block_grid.to_frame(middle).tolist()
-    # The period varies across a finger, so a partial print's is uncertain; the dpi steadies it.
-    steadied = math.sqrt((period or expected) * expected)
-    pose = Pose((x, y), (0, -1), steadied / RIDGE_PERIOD, CROP_SHAPE)
-    gray = region.reduced(pose.step * 1.1).view(pose)
+    pose = Pose((x, y), (0, -1), _steadied_step(period, expected), CROP_SHAPE)
     # The network sees all of the image, so that it judges faint ridges outside the outline too.
-    planes = _kernels.ridge_planes(gray, pose.fill(corners(*frame.size)))
-    return Crop(gray, pose.fill(polygon), planes, pose, polygon, period)
+    return Crop(region.reduced(1.1 * pose.step), pose, polygon, corners(*frame.size), period)
+
+
+def _steadied_step(measured: float | None, expected: float) -> float:
+    """The period varies across a finger, so each capture measures another; size or dpi steadies it."""
+    return math.sqrt((measured or expected) * expected) / RIDGE_PERIOD
 
 
 def _measure_period(region: Region, patches: np.ndarray, low: float, high: float) -> float | None:

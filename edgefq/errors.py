@@ -15,6 +15,14 @@ class ImageError(Error):
     """An image cannot be read."""
 
 
+class NoFingerError(Error):
+    """An image has no finger, or none with usable ridges."""
+
+
+class TemplateError(Error):
+    """A template is damaged, or was made by another model or a newer edgefq."""
+
+
 class ModelError(Error):
     """A model bundle is missing, damaged or made for another version."""
 

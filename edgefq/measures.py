@@ -7,7 +7,6 @@ import numpy as np
 
 from . import _kernels
 from .blocks import BlockMap
-from .contract import CELL
 from .crop import Crop, Tip
 from .frame import Frame
 from .region import Pose, Region
@@ -17,12 +16,6 @@ _OVEREXPOSED = 235  # in the brightest channel; cameras compress highlights well
 _RAYS = np.linspace(-1.9, 1.9, 15)  # radians from the pointing direction, which misses the crease
 _EDGE_STEP = 0.005  # finger widths between the samples of a profile across the outline
 _EDGE_SAMPLES = np.arange(-32, 33, dtype=np.float32) * _EDGE_STEP
-_CELL_CENTRES = np.s_[CELL // 2 :: CELL, CELL // 2 :: CELL]
-
-
-def cells_of(crop: Crop) -> np.ndarray:
-    """Whether each cell of a quality map lies on the finger."""
-    return crop.mask[_CELL_CENTRES].view(bool)
 
 
 def measure_tip(frame: Frame, tip: Tip, crop: Crop) -> Measures:
@@ -60,7 +53,7 @@ def measure_print(crop: Crop) -> Measures:
 
 
 def _local_quality_ratio(gray: np.ndarray, crop: Crop) -> float:
-    return BlockMap(_kernels.block_quality(gray)[cells_of(crop)]).ratio
+    return BlockMap(_kernels.block_quality(gray)[crop.cells]).ratio
 
 
 def _outline_points(tip: Tip) -> tuple[np.ndarray, np.ndarray]:

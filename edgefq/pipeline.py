@@ -11,10 +11,10 @@ from .backends import Backend, Precision, Runner, open_runtime
 from .bundle import Bundle
 from .crop import Crop, Tip, crop_print, crop_tip
 from .errors import ArgumentError, check_choice
+from .finder import Look
 from .frame import Frame
 from .results import Failure, Kind
-from .thumbnail import thumbnail, thumbnail_scale
-from .tips import find_tips
+from .thumbnail import thumbnail_scale
 
 KindHint = Literal["auto", "photo", "contact"]
 
@@ -61,12 +61,12 @@ class Pipeline:
     def __repr__(self) -> str:
         return f"{type(self).__name__}(backend={self.backend!r}, precision={self.precision!r})"
 
-    def _run(self, crops: list[Crop]) -> list[dict[str, np.ndarray]]:
-        """The network's outputs for each crop."""
-        if not crops:
+    def _run(self, planes: list[np.ndarray]) -> list[dict[str, np.ndarray]]:
+        """The network's outputs for each crop's planes."""
+        if not planes:
             return []
-        outputs = self._network.run(np.stack([crop.planes for crop in crops]))
-        return [{name: rows[i] for name, rows in outputs.items()} for i in range(len(crops))]
+        outputs = self._network.run(np.stack(planes))
+        return [{name: rows[i] for name, rows in outputs.items()} for i in range(len(planes))]
 
 
 def check_hints(kind: KindHint, dpi: float | None) -> None:
@@ -83,9 +83,9 @@ def locate(finder: Runner, frame: Frame, kind: KindHint, dpi: float | None) -> L
         return Located("contact" if kind == "contact" else "photo", Failure.TOO_SMALL)
 
     if kind != "contact":
-        found = finder.run(thumbnail(frame)[None])
-        if kind == "photo" or found["contact"][0] < 0:
-            return _located_tips(frame, find_tips(frame, found["regions"][0], found["poses"][0]))
+        look = Look(finder, frame)
+        if kind == "photo" or not look.is_contact:
+            return _located_tips(frame, look.tips())
     crop = crop_print(frame, dpi)
     return Located("contact", crops=(crop,)) if crop else Located("contact", Failure.NO_FINGER)
 

@@ -10,10 +10,10 @@ from . import _kernels
 from .crop import Tip
 from .frame import Frame
 from .region import Pose, Region, convex_outline, corners, hull_and_centre, unit
-from .thumbnail import is_transposed, thumbnail_scale
+from .thumbnail import thumbnail_scale
 
 _MOST_TIPS = 10
-_LEAST_CONFIDENCE = 0.75  # the mean probability along a spine
+_LEAST_CONFIDENCE = 0.68  # the mean probability along a spine
 _LEAST_SPINE_AREA = 0.2  # in squared finger widths; a whole spine has about 0.75
 _VIEW_SHAPE = (80, 48)  # the upright view in which an outline is traced
 _VIEW_FINGER = 28  # a finger's width in that view
@@ -35,8 +35,6 @@ class _Spine:
 
 def find_tips(frame: Frame, regions: np.ndarray, poses: np.ndarray) -> list[Tip]:
     """The tips from left to right, as seen with the fingers pointing up."""
-    if is_transposed(frame):
-        regions, poses = regions.transpose(0, 2, 1), poses[[1, 0, 2]].transpose(0, 2, 1)
     step = 2 / thumbnail_scale(frame.size)
     hand, tip, spine = (Region(np.ascontiguousarray(odds), step=step) for odds in regions)
     spines = _spines(spine, poses)
@@ -56,8 +54,8 @@ def _spines(odds: Region, poses: np.ndarray) -> list[_Spine]:
         mass = float(own.sum())
         x, y, up_x, up_y, log_width = (values @ own / mass).tolist()
         width = math.exp(log_width) / 2  # in the map's pixels
-        confident = mass > _LEAST_CONFIDENCE * np.count_nonzero(own)
-        if confident and mass > _LEAST_SPINE_AREA * width**2:
+        confidence = mass / np.count_nonzero(own)
+        if confidence > _LEAST_CONFIDENCE and mass > _LEAST_SPINE_AREA * width**2:
             x, y = odds.to_frame(np.array([x, y])).tolist()
             candidates.append(_Spine((x, y), unit(up_x, up_y), width * odds.step, mass))
 
@@ -74,8 +72,8 @@ def _trace(
     pose = Pose(spine.centre, spine.up, spine.width / _VIEW_FINGER, _VIEW_SHAPE)
     hand_odds, tip_odds = hand.view(pose), tip.view(pose)
     skin = _kernels.skin_log_odds(frame.to_rgb(Region(frame.pixels).view(pose)), hand_odds) > 0
-    # Skin is tip where the tip is at least half as likely as the hand.
-    mask = skin & (2 + 2 * np.exp(-hand_odds.clip(-30)) > 1 + np.exp(-tip_odds.clip(-30)))
+    # Colour finds the sides, where both maps fade together; the crease is where the tip fades alone.
+    mask = skin & (tip_odds > np.minimum(hand_odds - 1, 0))
     mask &= np.abs(_VIEW_X) < 0.75 * _VIEW_FINGER
     for other in all_spines:
         if other is not spine and math.dist(other.centre, spine.centre) < 2.5 * spine.width:
@@ -84,11 +82,7 @@ def _trace(
     if not opened.any():
         return None
 
-    outline, centre = convex_outline(opened)
-    # The hull runs through the centres of the outermost pixels, half a pixel inside the edge.
-    outward = outline - centre
-    outline += 0.5 * outward / np.hypot(*outward.T)[:, None]
-    polygon = pose.to_frame(outline).astype(np.float32)
+    polygon = pose.to_frame(convex_outline(opened)[0]).astype(np.float32)
     area, visible = cv2.intersectConvexConvex(polygon, corners(*frame.size))
     if area < _LEAST_SPINE_AREA * spine.width**2:
         return None

@@ -13,7 +13,7 @@ from edgefq.crop import crop_print
 from edgefq.datasets import LabelledImage, read_dataset
 from edgefq.errors import ArgumentError
 from edgefq.frame import read_frame
-from edgefq.region import Pose, Region
+from edgefq.region import Pose
 
 from .loop import progress
 from .run import Run
@@ -76,17 +76,15 @@ def _real(run: Run) -> dict[str, Tensor]:
 
 def real_master(image: LabelledImage) -> tuple[Tensor, Pose]:
     """A real print's ridges, their Gabor enhancement and its mask, at a master's size and scale."""
-    frame = read_frame(image.path)
-    crop = crop_print(frame, image.dpi)
+    crop = crop_print(read_frame(image.path), image.dpi)
     if crop is None:
         raise ArgumentError(f"{image.path} shows no contact print")
-    pose = replace(crop.pose, shape=MASTER_SHAPE)
-    gray = Region(frame.to_gray(frame.pixels)).reduced(pose.step).view(pose)
-    mask = cv2.erode(pose.fill(crop.polygon), np.ones((9, 9), np.uint8))
-    contrast = torch.from_numpy(_kernels.ridge_planes(gray, mask)[None, None, ..., 0])
+    crop = replace(crop, pose=replace(crop.pose, shape=MASTER_SHAPE))
+    mask = cv2.erode(crop.mask, np.ones((9, 9), np.uint8))
+    contrast = torch.from_numpy(_kernels.ridge_planes(crop.gray, mask)[None, None, ..., 0])
     ridges = ((128 - contrast.float()) / 68).clamp(-1, 1)
     inside = blur(torch.from_numpy(mask)[None, None].float(), 2.0).clamp(0, 1)
-    return torch.cat([ridges, clarified(ridges), inside], 1)[0], pose
+    return torch.cat([ridges, clarified(ridges), inside], 1)[0], crop.pose
 
 
 def training_images(source: Path | None) -> tuple[LabelledImage, ...]:

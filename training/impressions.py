@@ -14,7 +14,8 @@ from .synth.draw import Draw, blur, sample, to_bytes
 from .synth.photo import fingerphoto
 from .synth.placement import photographed, pressed
 
-_PERIOD_ERROR = 0.06  # how far the measured ridge period strays between impressions
+# How far a crop's scale strays between impressions.
+_PHOTO_SCALE_ERROR, _PRINT_SCALE_ERROR = 0.085, 0.05
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,14 @@ class Impressions:
         return Impressions(*(torch.cat([getattr(part, name) for part in parts]) for name in names))
 
 
-def impressions(seed: int, fingers: Tensor, turn: Tensor, photo: bool) -> Impressions:
+def impressions(seed: int, fingers: Tensor, turn: Tensor, zoom: float, photo: bool) -> Impressions:
     """One impression of each finger, turned by about `turn`. Photos come already mirrored."""
     draw = Draw(seed, len(fingers), CROP_SHAPE, fingers.device)
-    turn = turn + draw.normal(0.1 if photo else 0.19)
+    turn = turn + draw.normal(0.12 if photo else 0.2) * (1 + draw.chance(0.3))
     if photo:
-        place = photographed(draw, 1, turn, _PERIOD_ERROR)
+        place = photographed(draw, zoom, turn, _PHOTO_SCALE_ERROR)
     else:
-        place = pressed(draw, 1, turn, offset=22, scatter=_PERIOD_ERROR)
+        place = pressed(draw, zoom, turn, draw.uniform(10, 50), _PRINT_SCALE_ERROR)
     ridges, truth, present = sample(fingers, place.x, place.y).split(1, dim=1)
     inside = place.inside * present
     # Real prints, which do not fill their planes, come with harm of their own.

@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from edgefq import _kernels
 from edgefq.contract import CELL, CROP_SHAPE
-from edgefq.crop import Crop, Tip, crop_print, crop_tip
+from edgefq.crop import PRINT_ZOOM, Crop, Tip, crop_print, crop_tip
 from edgefq.evaluation.nbis import Minutiae, Nbis, bozorth3
 from edgefq.frame import Frame, read_frame
 from edgefq.region import Region, convex_outline, corners
@@ -25,7 +25,6 @@ from .run import Run
 from .synth.backdrops import backdrop
 from .synth.contact import clean_ink, contact_print, sensed
 from .synth.draw import Draw, blur, rotate, sample, step, to_bytes
-from .synth.masters import PRINT_ZOOM
 from .synth.photo import fingerphoto
 from .synth.placement import photographed, pressed
 

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-DESCRIPTOR_SIZE = 64
-EMBEDDING_SIZE = 512
+from edgefq.contract import DESCRIPTOR_SIZE, EMBEDDING_SIZE
 
 
 def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:

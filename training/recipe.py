@@ -27,7 +27,7 @@ from .run import Run
 # Seconds of learning for each minute of the budget. The rest of the minute goes to making data.
 _SECONDS = {"finder": 7.2, "ridges": 35.2, "quality": 5.6}
 # Items made for each minute on a CPU, how many times more on a GPU, and the most to hold.
-_ITEMS = {"masters": (32, 20, 20_000), "scenes": (240, 10, 60_000), "labels": (160, 5, 60_000)}
+_ITEMS = {"masters": (32, 20, 20_000), "scenes": (240, 10, 60_000), "labels": (120, 5, 60_000)}
 _FEWEST_ITEMS = 16
 
 

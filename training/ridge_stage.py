@@ -53,11 +53,14 @@ def _draw_pairs(run: Run, fingers: Fingers, index: int, pairs: int) -> tuple[Imp
     planes, identities = fingers.pick(rng, pairs, _REAL_SHARE, run.device)
     angles = rng.uniform(-math.pi, math.pi, pairs) * (rng.random(pairs) < _TURNED_SHARE)
     turn = torch.tensor(angles, dtype=torch.float32, device=run.device).view(-1, 1, 1, 1)
+    zoom = math.exp(rng.normal(0, 0.07))  # crops keep a little of a finger's own ridge period
     parts = []
     for share in (_PHOTO_SHARE - 0.12, _PHOTO_SHARE + 0.12):  # unequal, so that some pairs mix
         photos = round(share * pairs)
         for rows, photo in ((slice(photos), True), (slice(photos, None), False)):
-            parts.append(impressions(int(rng.integers(2**62)), planes[rows], turn[rows], photo))
+            parts.append(
+                impressions(int(rng.integers(2**62)), planes[rows], turn[rows], zoom, photo)
+            )
     return Impressions.join(parts), identities.repeat(2)
 
 

@@ -8,9 +8,12 @@ import typer
 from ..errors import Error
 from .assess import assess
 from .bench import bench
+from .enhance import enhance
+from .evaluate import evaluate
 from .reproduce import reproduce
 from .synth import synth
 from .train import train
+from .verify import verify
 
 # Tracebacks stay plain: Typer's would print local variables, which hold fingerprints.
 app = typer.Typer(
@@ -19,7 +22,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (assess, bench, synth, train):
+for command in (assess, enhance, verify, evaluate, bench, synth, train):
     app.command()(command)
 app.add_typer(reproduce, name="reproduce")
 

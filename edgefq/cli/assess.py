@@ -10,18 +10,17 @@ from typing import Annotated, Any
 import typer
 
 from ..assessor import Assessor
-from ..datasets import image_files
 from ..errors import ArgumentError, Error, ImageError
 from ..files import write_image
 from ..frame import read_frame
 from ..overlay import draw_overlay
 from ..results import Assessment, Feedback
 from . import options
+from .paths import OVERLAY_SUFFIX, input_files, output_paths
 from .terminal import print_table, with_progress
 
 Row = dict[str, Any]
 
-_OVERLAY_SUFFIX = ".overlay.jpg"
 _CSV_COLUMNS = (
     "path",
     "score",
@@ -36,7 +35,7 @@ _CSV_COLUMNS = (
 
 
 def assess(
-    paths: Annotated[list[Path], typer.Argument(help="Images, or folders to search for them.")],
+    paths: options.PathsArgument,
     as_json: options.JsonOption = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     overlay: Annotated[
@@ -52,11 +51,11 @@ def assess(
     """Score each finger from 0 to 100, and say what to fix. Exits with 1 if a file is unreadable."""
     if as_json and as_csv:
         raise ArgumentError("choose one of --json and --csv")
-    files = [file for path in paths for file in _files_at(path)]
+    files = input_files(paths, made=OVERLAY_SUFFIX)
     assessor = Assessor(model, backend=backend, precision=precision, threads=threads)
     images = [file for file in files if not file.is_dir()]
     results = assessor.assess_many(images, kind=kind, dpi=dpi, return_errors=True)
-    overlays = _overlay_paths(files, overlay) if overlay else {}
+    overlays = output_paths(files, overlay, OVERLAY_SUFFIX) if overlay else {}
     unread = []
 
     def rows() -> Iterator[Row]:
@@ -77,27 +76,6 @@ def assess(
         caption = f"model {assessor.model_id}, {assessor.backend} {assessor.precision}"
         print_table(("File", "Score", "Fingers", "Verdict", "Advice"), map(_cells, rows()), caption)
     raise typer.Exit(1 if unread else 0)
-
-
-def _files_at(path: Path) -> list[Path]:
-    """A folder with no images stands for itself, so that it gets a row."""
-    found = image_files(path) if path.is_dir() else []
-    return [file for file in found if not file.name.endswith(_OVERLAY_SUFFIX)] or [path]
-
-
-def _overlay_paths(files: list[Path], folder: Path) -> dict[Path, Path]:
-    """Files of one name in different folders are numbered, and no input is written over."""
-    folder.mkdir(parents=True, exist_ok=True)
-    taken = {file.name.lower() for file in files}
-    paths = {}
-    for file in files:
-        name, number = file.stem + _OVERLAY_SUFFIX, 1
-        while name.lower() in taken:
-            number += 1
-            name = f"{file.stem}-{number}{_OVERLAY_SUFFIX}"
-        taken.add(name.lower())
-        paths[file] = folder / name
-    return paths
 
 
 def _row(file: Path, result: Assessment | Error) -> Row:

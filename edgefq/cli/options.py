@@ -18,6 +18,7 @@ KindOption = Annotated[KindHint, typer.Option(help="What the images are.")]
 DpiOption = Annotated[
     float | None, typer.Option(help="The resolution of contact prints, if known.")
 ]
+PathsArgument = Annotated[list[Path], typer.Argument(help="Images, or folders to search.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 SeedOption = Annotated[int, typer.Option(min=0)]
 DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]

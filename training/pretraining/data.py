@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from edgefq.crop import REFERENCE_DPI
+from edgefq.crop import PRINT_ZOOM, REFERENCE_DPI
 from edgefq.datasets import LabelledImage, image_files, read_dataset
 from edgefq.frame import read_frame
 from edgefq.region import Pose, Region, corners
@@ -16,7 +16,7 @@ from ..fingers import real_master
 from ..run import Run
 from ..synth.contact import clean_ink, contact_print
 from ..synth.draw import Draw, blur, rotate, sample, to_bytes
-from ..synth.masters import PRINT_ZOOM, masters
+from ..synth.masters import masters
 from ..synth.placement import pressed
 from .settings import PAPER_SIZE, STRANGERS_PER_MATE
 

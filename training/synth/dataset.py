@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from edgefq.crop import REFERENCE_DPI
+from edgefq.crop import PRINT_ZOOM, REFERENCE_DPI
 from edgefq.errors import ArgumentError
 from edgefq.files import write_image
 
@@ -20,7 +20,7 @@ from ..run import Run
 from .contact import clean_ink, contact_print
 from .draw import Draw, Shape, sample, to_bytes
 from .hands import DIGITS
-from .masters import PRINT_ZOOM, masters
+from .masters import masters
 from .photo import fingerphoto
 from .placement import photographed, pressed
 from .scenes import random_shot, scenes

@@ -6,12 +6,10 @@ import torch
 from torch import Tensor
 
 from edgefq.contract import RIDGE_PERIOD
-from edgefq.crop import REFERENCE_DPI, RIDGES_PER_INCH
 
 from .draw import Draw, blur, frequencies, sample
 
 MASTER_SHAPE = (384, 320)
-PRINT_ZOOM = REFERENCE_DPI / RIDGES_PER_INCH / RIDGE_PERIOD  # enlarges a master to 500 dpi
 _GROWTH_SHAPE = (288, 240)  # ridges are grown small, where it is cheap, and then enlarged
 _ENLARGEMENT = MASTER_SHAPE[0] / _GROWTH_SHAPE[0]
 _GROWTH_ROUNDS = 14

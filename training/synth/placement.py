@@ -38,6 +38,8 @@ def pressed(
     reach = across.square() + torch.lerp(along, along.square(), draw.uniform())
     inside = step((1 - reach + 0.06 * draw.field(22 * zoom)) * draw.log_uniform(2, 12))
 
+    # Turning the finger while it presses twists the middle against the rim.
+    x, y = rotate(x, y, draw.normal(0.15) * draw.chance(0.25) * reach.clamp(max=1.5))
     stretch = draw.field(85 * zoom, channels=2) * draw.uniform(0.8, 4.4)
     x = x + stretch[:, :1] + draw.normal(0.7) * offset
     y = y + stretch[:, 1:] + (draw.normal(1.0) - 0.3) * offset

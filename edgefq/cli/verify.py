@@ -1,0 +1,48 @@
+"""`edgefq verify`"""
+
+import json
+from itertools import product
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import NoFingerError
+from ..matcher import DEFAULT_FMR, Matcher
+from ..template import Template
+from . import options
+
+
+def verify(
+    first: Annotated[Path, typer.Argument(help="A photo or contact print.")],
+    second: Annotated[Path, typer.Argument(help="Another, of either kind.")],
+    fmr: Annotated[float, typer.Option(help="The share of strangers who may pass.")] = DEFAULT_FMR,
+    as_json: options.JsonOption = False,
+    kind: options.KindOption = "auto",
+    dpi: options.DpiOption = None,
+    model: options.ModelOption = None,
+    backend: options.BackendOption = "auto",
+    precision: options.PrecisionOption = "auto",
+    threads: options.ThreadsOption = None,
+) -> None:
+    """Say whether two images show the same finger. Exits with 0 if so, 1 if not, 2 on an error."""
+    matcher = Matcher(model, backend=backend, precision=precision, threads=threads)
+
+    def templates(path: Path) -> list[Template]:
+        try:
+            return matcher.templates(path, kind=kind, dpi=dpi)
+        except NoFingerError as error:
+            raise NoFingerError(f"{path}: {error}") from None
+
+    pairs = list(product(templates(first), templates(second)))
+    # Each pair of fingers is another chance for a stranger, so they share the false match rate.
+    threshold = matcher.threshold(fmr / len(pairs))
+    score = max(matcher.compare(*pair).score for pair in pairs)
+    is_match = score >= threshold
+    if as_json:
+        figures = {"score": round(score, 2), "is_match": is_match, "threshold": round(threshold, 2)}
+        print(json.dumps({**figures, "fmr": fmr, "model_id": matcher.model_id}))
+    else:
+        verdict = "Match" if is_match else "No match"
+        print(f"{verdict}: score {score:.1f}, threshold {threshold:.1f} for an FMR of {fmr:g}")
+    raise typer.Exit(0 if is_match else 1)

@@ -1,0 +1,89 @@
+"""Clean ridges from a photo or a contact print."""
+
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from .contract import CROP_SHAPE
+from .crop import PRINT_ZOOM, Crop
+from .frame import Color, ImageLike
+from .pipeline import KindHint
+from .region import Pose
+from .ridges import RidgePipeline, Ridges
+
+_OVERLAP = 32  # pixels that neighbouring tiles share
+_MOST_TILES = 4  # each way
+_MARGIN = 8  # around the finger's outline
+_CONTRAST = 2.0
+_FADES = [
+    np.minimum(np.arange(1, n + 1), np.arange(n, 0, -1)).clip(0, _OVERLAP) for n in CROP_SHAPE
+]
+_TILE_WEIGHTS = np.outer(*_FADES).astype(np.float32) ** 2
+
+
+class Enhancer(RidgePipeline):
+    """Threads may share one."""
+
+    def enhance(
+        self,
+        image: ImageLike,
+        *,
+        color: Color | None = None,
+        kind: KindHint = "auto",
+        dpi: float | None = None,
+    ) -> np.ndarray:
+        """Dark ridges on white, as uint8. Raises `NoFingerError` if there are none to enhance.
+
+        A contact print keeps its size and place. A photo gives its clearest fingertip as a scanner
+        would: upright, mirrored, and at about 500 dpi.
+        """
+        fingers = self._usable_fingers(image, color, kind, dpi)
+        ridges = max(fingers, key=lambda each: each.evidence)
+        canvas, pose = self._whole_finger(ridges)
+        if ridges.mirrored:
+            canvas = cv2.resize(
+                canvas[:, ::-1], None, None, PRINT_ZOOM, PRINT_ZOOM, cv2.INTER_CUBIC
+            )
+        else:
+            size = (ridges.crop.shown.max(0) + 1).astype(int).tolist()
+            canvas = cv2.warpAffine(
+                canvas, pose.matrix(), size, None, cv2.INTER_CUBIC, borderValue=255
+            )
+        return canvas
+
+    def _whole_finger(self, ridges: Ridges) -> tuple[np.ndarray, Pose]:
+        """A finger may be larger than the network's crop, so it is enhanced in tiles."""
+        pose, tiles, starts = _tiling(ridges.crop)
+        total, weights = np.zeros((2, *pose.shape), np.float32)
+        for tile, (x, y) in zip(self._read(tiles, ridges.mirrored), starts, strict=True):
+            enhanced = tile.outputs["enhanced"][:, :: -1 if ridges.mirrored else 1]
+            place = np.s_[y : y + CROP_SHAPE[0], x : x + CROP_SHAPE[1]]
+            total[place] += enhanced * _TILE_WEIGHTS
+            weights[place] += _TILE_WEIGHTS
+        # Where the network is unsure it answers 0, which must come out as paper, not as grey ink.
+        strength = cv2.blur(np.abs(relief := total / weights), (9, 9))
+        ink = (0.5 + _CONTRAST * relief).clip(0, 1) * ((strength - 0.08) / 0.12).clip(0, 1)
+        return (255.5 - 255 * ink).astype(np.uint8), pose
+
+
+def _tiling(crop: Crop) -> tuple[Pose, list[Crop], list[tuple[int, int]]]:
+    """A view of the whole finger, the crops that cover it, and where each starts in the view."""
+    outline = crop.pose.from_frame(crop.polygon)
+    low, high, tile = outline.min(0), outline.max(0), np.array(CROP_SHAPE[::-1])
+    largest = _MOST_TILES * (tile - _OVERLAP) + _OVERLAP
+    size = np.clip(high - low + 2 * _MARGIN, tile, largest).astype(int)
+
+    def centred(pose: Pose, point: np.ndarray, shape: tuple[int, int]) -> Pose:
+        x, y = pose.to_frame(point).tolist()
+        return replace(pose, centre=(x, y), shape=shape)
+
+    whole = centred(crop.pose, (low + high) / 2, (int(size[1]), int(size[0])))
+    xs, ys = (
+        np.linspace(0, spare, math.ceil(spare / (side - _OVERLAP)) + 1).astype(int).tolist()
+        for spare, side in zip(size - tile, tile, strict=True)
+    )
+    starts = [(x, y) for x in xs for y in ys]
+    poses = [centred(whole, start + (tile - 1) / 2, CROP_SHAPE) for start in starts]
+    return whole, [replace(crop, pose=pose) for pose in poses], starts

@@ -1,0 +1,70 @@
+"""What the matcher and the enhancer share: each finger's ridges, as a contact print shows them."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .crop import Crop
+from .errors import NoFingerError
+from .frame import Color, ImageLike, read_frame
+from .pipeline import KindHint, Pipeline, locate
+from .results import Failure
+
+_RELIABLE = 0.15  # the least chance of being found again for which a cell is worth keeping
+
+
+@dataclass(frozen=True)
+class Ridges:
+    crop: Crop
+    mirrored: bool  # a photo is the mirror image of the print that the same finger leaves
+    outputs: dict[str, np.ndarray]  # the network's, for the crop as mirrored
+
+    @cached_property
+    def reliability(self) -> np.ndarray:
+        """For each cell, the chance of finding it in another impression; 0 if not worth keeping."""
+        cells = self.crop.cells[:, ::-1] if self.mirrored else self.crop.cells
+        chance = self.outputs["reliability"]
+        return chance * (cells & (chance > _RELIABLE))
+
+    @property
+    def evidence(self) -> float:
+        return float(self.reliability.sum())
+
+    def upright(self) -> Crop:
+        """The crop, turned back by as much as the network finds it turned."""
+        cos, sin = self.outputs["direction"].tolist()
+        angle = math.atan2(sin if self.mirrored else -sin, cos)
+        (x, y), cos, sin = self.crop.pose.up, math.cos(angle), math.sin(angle)
+        up = (x * cos - y * sin, x * sin + y * cos)
+        return replace(self.crop, pose=replace(self.crop.pose, up=up))
+
+
+class RidgePipeline(Pipeline):
+    _NETWORK = "ridges"
+
+    @cached_property
+    def model_id(self) -> str:
+        """The matching model's own id, which stays when the quality model or finder changes."""
+        return self._bundle.network("ridges").id
+
+    def _usable_fingers(
+        self, image: ImageLike, color: Color | None, kind: KindHint, dpi: float | None
+    ) -> list[Ridges]:
+        located = locate(self._finder, read_frame(image, color), kind, dpi)
+        if located.failure is Failure.TOO_SMALL:
+            raise NoFingerError("the image, or the finger in it, is too small to show ridges")
+        if located.failure:
+            raise NoFingerError("no finger was found in the image")
+        least = self._bundle.threshold("ridges", "least_evidence")
+        found = self._read(list(located.crops), mirrored=located.kind == "photo")
+        if usable := [ridges for ridges in found if ridges.evidence >= least]:
+            return usable
+        raise NoFingerError(
+            "no usable ridges show: the finger is blurred, too far away or badly lit"
+        )
+
+    def _read(self, crops: list[Crop], mirrored: bool) -> list[Ridges]:
+        outputs = self._run([crop.planes[:, ::-1] if mirrored else crop.planes for crop in crops])
+        return [Ridges(crop, mirrored, each) for crop, each in zip(crops, outputs, strict=True)]

@@ -1,0 +1,122 @@
+"""The bundle of a finished run: its graphs, and the thresholds that its training data supports."""
+
+import json
+import math
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from edgefq import Matcher, NoFingerError
+from edgefq.bundle import CONTRACT, FORMAT_VERSION, MANIFEST
+from edgefq.crop import PRINT_ZOOM
+from edgefq.matcher import FMR_EXPONENTS
+
+from .export import export_network
+from .finder_stage import recoloured
+from .networks import FinderNet, RidgeNet
+from .quality_stage import QualityModel, quality_of
+from .run import Run
+from .synth.contact import contact_print
+from .synth.draw import Draw, sample, to_bytes
+from .synth.masters import masters
+from .synth.placement import pressed
+
+_CALIBRATION_IMAGES = 256
+_BOZORTH3_MATCH = 25.0  # about 1 stranger in 10,000 reaches this on the MINEX III prints
+_LEAST_EVIDENCE = 25.0  # reliable cells; about a twentieth of a good print's
+_MOST_THRESHOLD_PRINTS = 800
+_GENERATED_THRESHOLD_PRINTS = 200
+_FEWEST_IN_TAIL = 20  # non-mated scores above a threshold, for it to count as measured
+_UNREACHABLE = 100.0
+
+
+class RidgeModel(nn.Module):
+    """Every output that the matcher and the enhancer use."""
+
+    def __init__(self, net: RidgeNet) -> None:
+        super().__init__()
+        self.net = net
+
+    def forward(self, planes: Tensor) -> tuple[Tensor, ...]:
+        x4, x8, x16 = self.net.encode(planes)
+        descriptors, reliability = self.net.descriptors(x8)
+        enhanced = self.net.enhanced(x4, x8)[:, 0]
+        return descriptors, torch.sigmoid(reliability), *self.net.summary(x16), enhanced
+
+
+def pack_bundle(
+    run: Run, folder: Path, thumbnails: Tensor, planes: Tensor, training: dict[str, Any]
+) -> None:
+    def some(images: Tensor) -> Tensor:
+        return images[:: max(len(images) // _CALIBRATION_IMAGES, 1)].clone()
+
+    scenes, crops = list(recoloured(run.seed, some(thumbnails)).numpy()), list(some(planes).numpy())
+    ridge_outputs = ["descriptors", "reliability", "embedding", "direction", "enhanced"]
+    models = {
+        "finder": (run.trained("finder", FinderNet()), ["regions", "poses", "contact"], scenes),
+        "quality": (run.trained("quality", QualityModel(RidgeNet())), ["score", "map"], crops),
+        "ridges": (RidgeModel(run.trained("ridges", RidgeNet())), ridge_outputs, crops),
+    }
+    networks = {
+        name: export_network(model, name, outputs, inputs, folder)
+        for name, (model, outputs, inputs) in models.items()
+    }
+
+    def write_manifest() -> None:
+        manifest = {"format": FORMAT_VERSION, "contract": CONTRACT, "networks": networks}
+        (folder / MANIFEST).write_text(
+            json.dumps(manifest | {"training": training}, indent=1) + "\n"
+        )
+
+    acceptable = math.ceil(quality_of(torch.tensor(_BOZORTH3_MATCH)))
+    networks["quality"]["thresholds"] = {"acceptable": acceptable}
+    ridge_thresholds = {f"fmr_1e-{n}": _UNREACHABLE for n in FMR_EXPONENTS}
+    networks["ridges"]["thresholds"] = ridge_thresholds | {"least_evidence": _LEAST_EVIDENCE}
+    write_manifest()  # the matcher's thresholds are measured through the SDK itself
+    scores = _non_mated_scores(run, Matcher(folder, backend="cpu", threads=1))
+    networks["ridges"]["thresholds"] |= fmr_thresholds(scores)
+    training["non_mated_pairs"] = len(scores)
+    write_manifest()
+
+
+def fmr_thresholds(non_mated: np.ndarray) -> dict[str, float]:
+    """Quantiles as far as the scores reach; beyond, the tail's last decade repeats."""
+    measured = [n for n in FMR_EXPONENTS if len(non_mated) >= _FEWEST_IN_TAIL * 10**n]
+    if not measured:
+        return {}
+    levels = np.quantile(
+        non_mated, [0, *(1 - 10.0**-n for n in measured)], method="higher"
+    ).tolist()
+    while len(levels) <= len(FMR_EXPONENTS):
+        levels.append(2 * levels[-1] - levels[-2])
+    return {f"fmr_1e-{n}": round(levels[n] + 0.01, 2) for n in FMR_EXPONENTS}
+
+
+def _non_mated_scores(run: Run, matcher: Matcher) -> np.ndarray:
+    """Between different fingers of the real prints; of generated ones only if there are none."""
+    prints = [
+        (image.finger, image.path, image.dpi) for image in run.prints[:_MOST_THRESHOLD_PRINTS]
+    ]
+    templates = []
+    for finger, image, dpi in prints or _generated_prints(run):
+        try:
+            templates.append((finger, matcher.template(image, kind="contact", dpi=dpi)))
+        except NoFingerError:
+            continue
+    pairs = combinations(templates, 2)
+    return np.array([matcher.compare(a, b).score for (one, a), (other, b) in pairs if one != other])
+
+
+def _generated_prints(run: Run) -> list[Any]:
+    prints = []
+    for finger in range(_GENERATED_THRESHOLD_PRINTS):
+        draw = Draw(run.seed_for("strangers", finger), 1, (448, 352), run.device)
+        place = pressed(draw, PRINT_ZOOM, draw.normal(0.15), offset=18)
+        ridges = sample(masters(run.seed_for("stranger", finger), 1, run.device), place.x, place.y)
+        gray = contact_print(draw, ridges, place.inside, PRINT_ZOOM, draw.uniform(0, 0.7))
+        prints.append((finger, to_bytes(gray)[0, 0].cpu().numpy(), None))
+    return prints
