@@ -1,4 +1,4 @@
-"""The evaluation data that docs/benchmarks.md describes, and the arguments that its scripts share."""
+"""The data that docs/benchmarks.md describes, and the arguments that the scripts share."""
 
 import argparse
 from dataclasses import dataclass

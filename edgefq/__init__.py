@@ -1,4 +1,4 @@
-"""Fingerphoto and fingerprint quality assessment, enhancement and matching for kiosks and edge devices."""
+"""Finds, scores, enhances and matches fingers in photos and contact prints."""
 
 from .assessor import Assessor
 from .blocks import BlockMap, block_map

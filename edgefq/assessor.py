@@ -175,7 +175,7 @@ class Assessor(Pipeline):
         quality_map = output["map"] * cells
         feedback: tuple[Feedback, ...] = ()
         if score < self.threshold:
-            clarity = float(quality_map.sum()) / max(np.count_nonzero(cells), 1)
+            clarity = float(quality_map.sum()) / max(int(cells.sum()), 1)
             if prepared.located.kind == "contact":
                 feedback = advise_print(measures, clarity, area=float(cells.mean()))
             else:

@@ -1,7 +1,7 @@
 """A finger, upright and at the standard ridge period: what the ridge network is shown."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -79,6 +79,8 @@ def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
     blocks = _print_blocks(region.pixels)
     if blocks is None:
         return None
+    if _is_inverted(region.pixels, blocks):
+        region = replace(region, pixels=cv2.bitwise_not(region.pixels))
     block_grid = Region(blocks, step=region.step * _kernels.BLOCK)
     polygon = np.minimum(block_grid.to_frame(convex_outline(blocks)[0]), np.array(frame.size) - 1)
     moments = cv2.moments(blocks, binaryImage=True)
@@ -103,7 +105,7 @@ def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
 
 
 def _steadied_step(measured: float | None, expected: float) -> float:
-    """The period varies across a finger, so each capture measures another; size or dpi steadies it."""
+    """Each capture of a finger measures another period, so the width or dpi steadies it."""
     return math.sqrt((measured or expected) * expected) / RIDGE_PERIOD
 
 
@@ -113,9 +115,18 @@ def _measure_period(region: Region, patches: np.ndarray, low: float, high: float
     return period and period * step
 
 
+def _is_inverted(gray: np.ndarray, blocks: np.ndarray) -> bool:
+    """White ridges on black: what lies around the print is dark, and darker than the print."""
+    levels = cv2.resize(gray, blocks.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    around = levels[blocks == 0]
+    if len(around) < 0.1 * levels.size:
+        return False
+    return bool(around.mean() < min(0.5 * levels[blocks > 0].mean(), 60))
+
+
 def _print_blocks(gray: np.ndarray) -> np.ndarray | None:
     """The largest patch of blocks that hold ridges, without ruled lines and specks."""
-    ridged = (_kernels.block_quality(gray) > 0).view(np.uint8)
+    ridged: np.ndarray = (_kernels.block_quality(gray) > 0).view(np.uint8)
     ridged = cv2.morphologyEx(ridged, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     count, labels, stats, _ = cv2.connectedComponentsWithStats(ridged)
     areas = stats[1:, cv2.CC_STAT_AREA]

@@ -65,6 +65,8 @@ class Enhancer(RidgePipeline):
         # Where the network is unsure it answers 0, which must come out as paper, not as grey ink.
         strength = cv2.blur(np.abs(relief := total / weights), (9, 9))
         ink = (0.5 + _CONTRAST * relief).clip(0, 1) * ((strength - 0.08) / 0.12).clip(0, 1)
+        # Outside the outline, ridges would be made up from dirt and earlier fingers' traces.
+        ink *= cv2.blur(pose.fill(ridges.crop.polygon).astype(np.float32), (7, 7))
         return (255.5 - 255 * ink).astype(np.uint8), pose
 
 

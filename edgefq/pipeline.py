@@ -50,13 +50,15 @@ class Pipeline:
             threads = min(os.cpu_count() or 1, _MOST_DEFAULT_THREADS)
         if not isinstance(threads, Integral) or threads < 1:
             raise ArgumentError(f"threads must be a whole number from 1 up, not {threads!r}")
-        self.threads = int(threads)
-        self._bundle = Bundle(model)
+        self.threads: int = int(threads)
+        self._bundle: Bundle = Bundle(model)
         networks = ("finder", self._NETWORK)
         runtime = open_runtime(self._bundle, networks, backend, precision, self.threads)
-        self._finder, self._network = (runtime.runners[name] for name in networks)
-        self.backend, self.precision = runtime.backend, runtime.precision
-        self.backend_reason = runtime.reason
+        self._finder: Runner = runtime.runners["finder"]
+        self._network: Runner = runtime.runners[self._NETWORK]
+        self.backend: str = runtime.backend
+        self.precision: str = runtime.precision
+        self.backend_reason: str = runtime.reason
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(backend={self.backend!r}, precision={self.precision!r})"

@@ -60,7 +60,7 @@ class Region:
         return Region(self.pixels[top:bottom, left:right], corner, self.step)
 
     def reduced(self, coarsest_step: float) -> "Region":
-        """Halved as often as `coarsest_step` allows, which OpenCV does far faster than any ratio."""
+        """Halved as often as `coarsest_step` allows, which is far faster than other ratios."""
         pixels, step = self.pixels, self.step
         while 2 * step <= coarsest_step and min(pixels.shape[:2]) >= 2:
             height, width = pixels.shape[0] // 2, pixels.shape[1] // 2

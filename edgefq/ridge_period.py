@@ -25,7 +25,7 @@ _ROW_WAVES, _COLUMN_WAVES = _waves(_ROW_CYCLES), _waves(_COLUMN_CYCLES).T.copy()
 
 
 def ridge_period(gray: np.ndarray, centres: np.ndarray, low: float, high: float) -> float | None:
-    """The typical period around `centres` (x, y), or None if no ridges show from `low` to `high`."""
+    """The typical period around `centres` (x, y), or None if none shows from `low` to `high`."""
     if min(gray.shape) < _SIDE or len(centres) < _LEAST_PATCHES:
         return None
     power = _spectra(gray, centres)

@@ -18,6 +18,7 @@ _LEAST_SPINE_AREA = 0.2  # in squared finger widths; a whole spine has about 0.7
 _VIEW_SHAPE = (80, 48)  # the upright view in which an outline is traced
 _VIEW_FINGER = 28  # a finger's width in that view
 _VIEW_Y, _VIEW_X = (np.arange(n, dtype=np.float32) - (n - 1) / 2 for n in _VIEW_SHAPE)
+_VIEW_CORNER = np.array([_VIEW_X[0], _VIEW_Y[0]])
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def _trace(
     pose = Pose(spine.centre, spine.up, spine.width / _VIEW_FINGER, _VIEW_SHAPE)
     hand_odds, tip_odds = hand.view(pose), tip.view(pose)
     skin = _kernels.skin_log_odds(frame.to_rgb(Region(frame.pixels).view(pose)), hand_odds) > 0
-    # Colour finds the sides, where both maps fade together; the crease is where the tip fades alone.
+    # Colour finds the sides, where both maps fade; the crease is where the tip fades alone.
     mask = skin & (tip_odds > np.minimum(hand_odds - 1, 0))
     mask &= np.abs(_VIEW_X) < 0.75 * _VIEW_FINGER
     for other in all_spines:
@@ -92,7 +93,7 @@ def _trace(
 
 def _nearer_to_own_axis(pose: Pose, own: _Spine, other: _Spine) -> np.ndarray:
     """Divides the view between two fingers that may touch."""
-    x, y = (pose.from_frame(np.array(other.centre)) + (_VIEW_X[0], _VIEW_Y[0])).tolist()
+    x, y = (pose.from_frame(np.array(other.centre)) + _VIEW_CORNER).tolist()
     sine = own.up[0] * other.up[1] - own.up[1] * other.up[0]
     other_axis = x + sine * (y - _VIEW_Y[:, None])
     return np.abs(_VIEW_X) / own.width < np.abs(_VIEW_X - other_axis) / other.width

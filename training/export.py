@@ -21,7 +21,7 @@ _OPSET = 18  # within what TensorRT 10.3 parses
 def export_network(
     model: nn.Module, name: str, outputs: list[str], inputs: Sequence[np.ndarray], folder: Path
 ) -> dict[str, Any]:
-    """Writes the graphs at every precision, calibrated on `inputs`; returns the manifest's entry."""
+    """Writes every precision's graph, calibrated on `inputs`; returns the manifest's entry."""
     graph = _to_onnx(model, outputs, inputs[0])
     files = write_float_graphs(graph, folder, name)
     files["int8"] = [folder / f"{name}.int8.onnx"]
@@ -50,9 +50,9 @@ def _to_onnx(model: nn.Module, outputs: list[str], example: np.ndarray) -> onnx.
             verbose=False,
         )
     assert program is not None
-    graph = program.model_proto
+    graph: Any = program.model_proto
     # The exporter notes each node's source file, which is the trainer's own business.
-    parts = graph.graph
+    parts: Any = graph.graph
     for item in (graph, parts, *parts.node, *parts.input, *parts.output, *parts.initializer):
         del item.metadata_props[:]
     del parts.value_info[:]

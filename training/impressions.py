@@ -28,8 +28,10 @@ class Impressions:
 
     def mirrored(self) -> "Impressions":
         """The same impressions of the finger's mirror image, which is another finger."""
-        images = (self.truth, self.cell_places, self.cell_inside)
-        return Impressions(self.planes.flip(2), *(image.flip(3) for image in images), -self.turn)
+        truth, places, inside = (
+            x.flip(3) for x in (self.truth, self.cell_places, self.cell_inside)
+        )
+        return Impressions(self.planes.flip(2), truth, places, inside, -self.turn)
 
     @staticmethod
     def join(parts: list["Impressions"]) -> "Impressions":

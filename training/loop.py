@@ -51,7 +51,7 @@ def _as_matrix(kernel: Tensor) -> Tensor:
 
 def fit(run: Run, name: str, model: nn.Module, step: Step, seconds: float, rate: float) -> None:
     """Trains until `seconds` have been spent, counting those in the checkpoint of this name."""
-    model.to(run.device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.to(run.device).to(memory_format=torch.channels_last)
     optimiser = Optimiser(model.train(), rate)
     steps, spent = 0, 0.0
     if run.path(name).exists():

@@ -48,7 +48,7 @@ def assess(
     precision: options.PrecisionOption = "auto",
     threads: options.ThreadsOption = None,
 ) -> None:
-    """Score each finger from 0 to 100, and say what to fix. Exits with 1 if a file is unreadable."""
+    """Score each finger from 0 to 100 and say what to fix. Exits with 1 on an unreadable file."""
     if as_json and as_csv:
         raise ArgumentError("choose one of --json and --csv")
     files = input_files(paths, made=OVERLAY_SUFFIX)
@@ -81,7 +81,7 @@ def assess(
 def _row(file: Path, result: Assessment | Error) -> Row:
     if isinstance(result, Assessment):
         return {"path": str(file), **result.to_dict(), "error": None}
-    unscored = {"score": None, "acceptable": False, "failure": "UNREADABLE", "feedback": []}
+    unscored: Row = {"score": None, "acceptable": False, "failure": "UNREADABLE", "feedback": []}
     return {"path": str(file), **unscored, "fingers": [], "error": str(result)}
 
 

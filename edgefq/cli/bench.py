@@ -27,7 +27,7 @@ def bench(
     backend: options.BackendOption = "auto",
     precision: options.PrecisionOption = "auto",
 ) -> None:
-    """Time each job on one thread, from array to result, beside its peer if nbis-py is installed."""
+    """Time each job on one thread, from array to result, beside any installed peer."""
     files = input_files(paths or [_SAMPLES], made=OVERLAY_SUFFIX)
     chosen = Assessor(model, backend=backend, precision=precision)
     runtime = {"backend": chosen.backend, "precision": chosen.precision}

@@ -24,7 +24,7 @@ Call = Callable[[], object]
 PeerTimer = Callable[[], float]
 
 _PEER_REPEATS = 3
-# A child's peak starts from its parent's, so a small Python stands between this one and the command.
+# A child's peak starts from its parent's, so a small Python process stands between the two.
 _MEASURE_CHILD = """
 import json, resource, subprocess, sys, time
 start = time.perf_counter()

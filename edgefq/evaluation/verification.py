@@ -9,7 +9,7 @@ from ..errors import ArgumentError
 
 @dataclass(frozen=True, eq=False)
 class ErrorCurve:
-    """Rates at every threshold, from the lowest, which passes all pairs, to one that passes none."""
+    """Rates at every threshold, from one that passes all pairs to one that passes none."""
 
     thresholds: np.ndarray
     fmr: np.ndarray

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -85,7 +86,10 @@ def train_verifier(
             return Examples(len(pairs[part]), loss)
 
         heads = [*verifier.head.parameters(), *verifier.classifier.parameters(), centres]
-        groups = [{"params": heads}, {"params": verifier.encoder.parameters(), "lr": _ENCODER_RATE}]
+        groups: list[dict[str, Any]] = [
+            {"params": heads},
+            {"params": verifier.encoder.parameters(), "lr": _ENCODER_RATE},
+        ]
         optimiser = torch.optim.Adam(groups, _RATE, fused=True)
         fit_epochs(run, name, how, verifier, optimiser, examples(0), examples(1))
 

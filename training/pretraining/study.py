@@ -76,7 +76,7 @@ def _attempt(
     run, settings = study.run, study.settings
     torch.manual_seed(run.seed)
     method = kind(Encoder(settings.width), choice).to(run.device)
-    method.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    method.to(memory_format=torch.channels_last)
 
     def examples(prints: Prints) -> Examples:
         return Examples(

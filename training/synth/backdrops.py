@@ -1,4 +1,4 @@
-"""What lies behind a hand: walls, desks, cloth, stone and clutter, much of it near skin's colour."""
+"""What lies behind a hand: walls, desks, cloth, stone and clutter, often near skin's colour."""
 
 import torch
 from torch import Tensor

@@ -72,16 +72,17 @@ def posed_hand(
 
 def _hand(rng: np.random.Generator, gesture: Gesture) -> list[Tube]:
     """In finger widths, from the base of the middle finger, with the thumb on the left."""
-    raised = {
-        "tip": {rng.integers(DIGITS)},
-        "finger": {rng.choice(4, p=[0.4, 0.2, 0.2, 0.2])},
+    raised_by_gesture: dict[Gesture, set[int]] = {
+        "tip": {int(rng.integers(DIGITS))},
+        "finger": {int(rng.choice(4, p=[0.4, 0.2, 0.2, 0.2]))},
         "thumb": {4},
-        "two": {0, rng.choice([1, 4])},
+        "two": {0, int(rng.choice([1, 4]))},
         "together": {0, 1, 2, 3},
         "apart": {0, 1, 2, 3},
         "open": {0, 1, 2, 3, 4},
         "fist": set(),
-    }[gesture]
+    }
+    raised = raised_by_gesture[gesture]
     together = gesture == "together" or (gesture == "open" and rng.random() < 0.2)
     spread = rng.uniform(-0.045, 0) if together else rng.uniform(0.01, 0.2)
     slenderness, taper = rng.uniform(0.88, 1.28), rng.uniform(0.06, 0.24)

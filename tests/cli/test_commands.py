@@ -1,0 +1,106 @@
+import csv
+import io
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def folder(samples, tmp_path):
+    (tmp_path / "in/more").mkdir(parents=True)
+    shutil.copy(samples / "finger.jpg", tmp_path / "in/a [bold].JPG")
+    shutil.copy(samples / "print_1.png", tmp_path / "in/more/a [bold].png")
+    cv2.imwrite(str(tmp_path / "in/blank.png"), np.full((300, 300), 200, np.uint8))
+    (tmp_path / "in/broken.jpg").write_bytes((samples / "finger.jpg").read_bytes()[:9000])
+    (tmp_path / "in/notes.txt").write_text("not an image")
+    return tmp_path / "in"
+
+
+def test_assess_goes_on_past_a_bad_file_and_says_so(edgefq_command, folder):
+    done = edgefq_command("assess", "--json", folder, folder / "missing.png")
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert done.returncode == 1 and not done.stderr
+    assert [row["failure"] for row in rows] == [None, "NO_FINGER", "UNREADABLE", None, "UNREADABLE"]
+    assert [row["score"] is None for row in rows] == [False, True, True, False, True]
+    assert "truncated" in rows[2]["error"] and rows[1]["feedback"] == ["NO_FINGER"]
+
+
+def test_the_table_shows_names_as_they_are_and_a_poor_picture_is_no_error(edgefq_command, folder):
+    done = edgefq_command("assess", folder / "a [bold].JPG", folder / "blank.png")
+    assert done.returncode == 0
+    assert all(text in done.stdout for text in ("a [bold].JPG", "acceptable", "Show a fingertip"))
+
+
+def test_csv_keeps_a_name_from_running_as_a_formula(edgefq_command, samples, tmp_path):
+    shutil.copy(samples / "print_1.png", tmp_path / "=1+1,x.png")
+    (row,) = csv.DictReader(
+        io.StringIO(edgefq_command("assess", "--csv", ".", cwd=tmp_path).stdout)
+    )
+    assert row["path"] == "./=1+1,x.png" and row["score"] == row["finger_scores"] != ""
+
+
+def test_overlays_get_distinct_names_and_are_not_assessed_again(edgefq_command, folder):
+    before = {path: path.read_bytes() for path in folder.rglob("*.*")}
+    for _ in range(2):
+        assert (
+            len(edgefq_command("assess", "--json", "--overlay", folder, folder).stdout.splitlines())
+            == 4
+        )
+    assert len(list(folder.glob("*.overlay.jpg"))) == 3
+    assert all(path.read_bytes() == content for path, content in before.items())
+    drawn = cv2.imread(str(folder / "a [bold]-2.overlay.jpg")).astype(int)
+    assert np.mean(drawn[..., 1] - drawn[..., 0] > 30) > 0.4  # a grey print, tinted green
+
+
+def test_an_empty_folder_is_reported(edgefq_command, tmp_path):
+    done = edgefq_command("assess", tmp_path)
+    assert done.returncode == 1 and "no images" in done.stdout
+
+
+def test_a_wrong_option_is_one_line(edgefq_command, samples):
+    done = edgefq_command("assess", "--dpi", 72, samples)
+    assert (done.returncode, done.stderr) == (
+        2,
+        "edgefq: dpi must be from 150 to 5000, or left out, not 72.0\n",
+    )
+
+
+def test_verify_exits_with_its_verdict(edgefq_command, samples, prints, folder):
+    mates = edgefq_command("verify", "--json", samples / "finger.jpg", samples / "print_1.png")
+    assert mates.returncode == 0 and json.loads(mates.stdout)["is_match"] is True
+    assert edgefq_command("verify", samples / "print_1.png", prints / "0001_1.png").returncode == 1
+    refused = edgefq_command("verify", samples / "print_1.png", folder / "blank.png")
+    assert refused.returncode == 2 and "blank.png: no finger" in refused.stderr
+
+
+def test_enhance_writes_what_it_can_and_never_over_its_input(edgefq_command, folder, tmp_path):
+    done = edgefq_command("enhance", folder, "--out", tmp_path / "out")
+    assert done.returncode == 1 and done.stderr.count("skipped") == 2
+    assert len(list((tmp_path / "out").iterdir())) == 2
+    source = folder / "more/a [bold].png"
+    assert edgefq_command("enhance", source, "-o", source).returncode == 2
+    assert edgefq_command("enhance", source, "-o", tmp_path / "one.png").returncode == 0
+    assert cv2.imread(str(tmp_path / "one.png")).shape == cv2.imread(str(source)).shape
+
+
+def test_evaluate_counts_a_refusal_as_a_non_match(edgefq_command, prints, folder, tmp_path):
+    named = shutil.copytree(
+        prints, tmp_path / "named", ignore=shutil.ignore_patterns("truth", "*.csv")
+    )
+    shutil.copy(folder / "blank.png", named / "0001_4.png")
+    figures = json.loads(edgefq_command("evaluate", named, "--json", "--plots", tmp_path).stdout)
+    assert (figures["refused"], figures["mated_pairs"], figures["non_mated_pairs"]) == (1, 21, 150)
+    assert figures["fnmr"] == pytest.approx(3 / 21) and figures["default_fmr"] == 0
+    assert all(cv2.imread(str(tmp_path / name)).std() > 5 for name in ("det.png", "roc.png"))
+    across = json.loads(edgefq_command("evaluate", prints, "--against", named, "--json").stdout)
+    assert across["mated_pairs"] == 6 * 9 + 3
+
+
+def test_bench_times_every_job_and_its_peer(edgefq_command):
+    report = json.loads(edgefq_command("bench", "--json", "--repeats", 1).stdout)
+    jobs = {"assess a photo", "assess a print", "block map", "template", "enhance", "compare"}
+    assert {timing["job"] for timing in report["jobs"]} == jobs
+    assert all(timing["peer_milliseconds"] is not None for timing in report["jobs"])

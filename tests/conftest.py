@@ -1,0 +1,96 @@
+"""Every image in the tests is synthetic."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from hypothesis import settings
+
+import edgefq
+from edgefq_training.synth.dataset import Request, write_dataset
+from edgefq_training.synth.hands import DIGITS
+from edgefq_training.synth.masters import masters
+from edgefq_training.synth.scenes import Shot, scenes
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    return Path(edgefq.__file__).parent / "samples"
+
+
+@pytest.fixture(scope="session")
+def photo(samples):
+    """RGB"""
+    return cv2.cvtColor(cv2.imread(str(samples / "finger.jpg")), cv2.COLOR_BGR2RGB)
+
+
+@pytest.fixture(scope="session")
+def contact(samples):
+    return cv2.imread(str(samples / "print_1.png"), cv2.IMREAD_GRAYSCALE)
+
+
+@pytest.fixture(scope="session")
+def assessor():
+    return edgefq.Assessor(backend="cpu")
+
+
+@pytest.fixture(scope="session")
+def matcher():
+    return edgefq.Matcher(backend="cpu")
+
+
+@pytest.fixture(scope="session")
+def prints(tmp_path_factory):
+    """A folder of six fingers with three contact prints each."""
+    folder = tmp_path_factory.mktemp("prints")
+    write_dataset(folder, Request("contact", 6, 3, 0.4, (0, 0), seed=11), "cpu")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def scene():
+    """Makes a well-lit scene as RGB, with a mask for each raised fingertip."""
+    digits = masters(5, DIGITS, torch.device("cpu")).transpose(0, 1)
+
+    def make(gesture, width, seed=0, tone=5, shape=(540, 720)):
+        made = scenes(seed, Shot(shape, gesture, width, harm=0, tone=tone), digits)
+        tips = ((made.tip > 0.5) * (made.digit + 1))[0, 0].numpy()
+        return made.rgb[0].permute(1, 2, 0).numpy(), [tips == n for n in np.unique(tips[tips > 0])]
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def fingerless():
+    """RGB pictures by name."""
+    rng = np.random.default_rng(0)
+    y, x = np.mgrid[:480, :640]
+    grain = np.sin(y / 1.6 + 3 * np.sin(x / 90) + 2 * np.sin(y / 23))[..., None]
+    pictures = {
+        "wall": np.array([222, 205, 180]) + rng.normal(0, 1.5, (480, 640, 1)),
+        "black": np.zeros((480, 640, 3)),
+        "white": np.full((480, 640, 3), 255),
+        "wood": np.array([170, 115, 70]) * (1 + 0.15 * grain) + rng.normal(0, 3, (480, 640, 1)),
+        "noise": rng.integers(0, 256, (480, 640, 3)),
+        "grey noise": rng.integers(0, 256, (480, 640, 1)).repeat(3, 2),
+        "blobs": 128
+        + 500 * cv2.GaussianBlur(rng.normal(size=(480, 640)), (0, 0), 2)[..., None].repeat(3, 2),
+        "stripes": (128 + 100 * np.sin((x + y) / 2))[..., None].repeat(3, 2),
+    }
+    return {name: pixels.clip(0, 255).astype(np.uint8) for name, pixels in pictures.items()}
+
+
+@pytest.fixture(scope="session")
+def edgefq_command():
+    def run(*arguments, cwd=None):
+        command = [sys.executable, "-m", "edgefq", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
+
+    return run

@@ -1,0 +1,52 @@
+// Runs every kernel on fixed inputs of awkward sizes, and prints all that they give.
+#include <cmath>
+#include <cstdio>
+#include <random>
+#include <vector>
+
+#include "dispatch.h"
+#include "kernels.h"
+
+template <class Values>
+void print(const char* name, const Values& values) {
+  std::printf("%s", name);
+  for (auto value : values) std::printf(" %g", double(value));
+  std::printf("\n");
+}
+
+int main() {
+  using namespace edgefq;
+  std::printf("%s\n", instruction_sets().back().c_str());
+  std::mt19937 random(1);
+  const int height = 91, width = 117, pixels = height * width;
+  std::vector<uint8_t> gray(pixels), mask(pixels), rgb(3 * pixels), planes(2 * pixels);
+  std::vector<float> prior(pixels), posterior(pixels);
+  for (int i = 0; i < pixels; ++i) {
+    const int x = i % width, y = i / width;
+    gray[i] = uint8_t(100 + std::lround(x * 0.8 * std::sin(std::hypot(x - 70, y - 40) / 1.4)) + random() % 20);
+    mask[i] = random() % 8 != 0;
+    prior[i] = (60 - x) / 8.0f;
+    for (int c = 0; c < 3; ++c) rgb[3 * i + c] = uint8_t((x < 55 ? 200 - 40 * c : 90) + random() % 30);
+  }
+  std::vector<uint8_t> grades(blocks_in(height) * blocks_in(width));
+  block_quality(gray.data(), height, width, grades.data());
+  print("block_quality", grades);
+  ridge_planes(gray.data(), mask.data(), height, width, planes.data());
+  print("ridge_planes", planes);
+  skin_log_odds(rgb.data(), prior.data(), pixels, posterior.data());
+  print("skin_log_odds", posterior);
+
+  const int count = 331;
+  std::vector<int8_t> first(count * kDescriptorSize);
+  for (auto& value : first) value = int8_t(int(random() % 15) - 7);
+  std::vector<int8_t> second = first;
+  for (auto& value : second) value = random() % 3 ? value : int8_t(int(random() % 15) - 7);
+  std::vector<uint8_t> places(2 * count);
+  for (int i = 0; i < count; ++i) places[2 * i] = i % 19, places[2 * i + 1] = i / 19;
+  const Cells a{first.data(), places.data(), count}, b{second.data(), places.data(), count - 30};
+  std::vector<float> pairs;
+  for (const auto& pair : mutual_best_pairs(a, b))
+    pairs.insert(pairs.end(), {float(pair.first), float(pair.second), pair.cosine});
+  print("mutual_best_pairs", pairs);
+  print("match_score", std::vector<float>{match_score(a, b)});
+}

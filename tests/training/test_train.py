@@ -1,0 +1,76 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import edgefq
+from edgefq.datasets import read_dataset
+from edgefq_training.fingers import load_fingers, training_images
+from edgefq_training.labels import labelled_shards
+from edgefq_training.loop import fit
+from edgefq_training.networks import conv
+from edgefq_training.packing import fmr_thresholds
+from edgefq_training.run import Run
+
+
+def test_two_processes_train_a_bundle_that_loads(edgefq_command, prints, contact, tmp_path):
+    out = tmp_path / "bundle"
+    arguments = ["train", out, "--minutes", "0.1", "--prints", prints, "--device", "cpu"]
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+    ]
+    subprocess.run([*torchrun, "-m", "edgefq", *arguments], check=True, cwd=tmp_path)
+    training = json.loads((out / "manifest.json").read_text())["training"]
+    assert training["processes"] == 2 and training["real_prints"] == 18
+    assert min(training["steps"].values()) >= 1
+    assert edgefq.Assessor(out, backend="cpu").assess(contact, kind="contact").score in range(101)
+
+    assert "not empty" in edgefq_command(*arguments).stderr
+    assert "another seed" in edgefq_command(*arguments, "--seed", 1, "--only", "finder").stderr
+
+
+def test_training_learns_and_resumes_where_it_stopped(tmp_path):
+    run, images, seen = Run(tmp_path), torch.randn(8, 2, 6, 6), []
+
+    def train(seconds):
+        model = nn.Sequential(conv(2, 8), nn.Conv2d(8, 2, 1))
+
+        def step(number, spent):
+            loss = (model(images) - images).square().mean()
+            seen.append((number, loss.item()))
+            return {"error": loss}
+
+        fit(run, "toy", model, step, seconds, rate=0.02)
+
+    train(1)
+    stopped = len(seen)
+    train(1)
+    assert len(seen) == stopped
+    train(run.load("toy")["seconds"] + 0.2)
+    assert [number for number, _ in seen] == list(range(len(seen)))
+    assert seen[stopped][1] < seen[0][1]
+
+
+def test_labels_are_matcher_scores_of_good_and_bad_samples(prints, tmp_path):
+    run = Run(tmp_path, prints=tuple(read_dataset(prints)))
+    (shard,) = labelled_shards(run, load_fingers(run, 8), 64)
+    assert shard["planes"].shape[1:] == (288, 224, 2) and len(shard["scores"]) > 50
+    assert shard["scores"].min() < 15 and shard["scores"].max() > 60
+
+
+def test_only_the_train_split_is_trained_on(tmp_path):
+    (tmp_path / "manifest.csv").write_text("path,finger,split\na.png,1,Train\nb.png,2,test\n")
+    assert [image.path.name for image in training_images(tmp_path)] == ["a.png"]
+
+
+def test_thresholds_are_quantiles_and_then_follow_the_tail():
+    thresholds = fmr_thresholds(np.random.default_rng(0).exponential(1 / np.log(10), 300_000))
+    assert list(thresholds.values())[:6] == pytest.approx([1, 2, 3, 4, 5, 6], abs=0.4)
