@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnxruntime import quantization
 
-_TRUNK = ("Conv", "Relu", "Add", "Resize")
+_TRUNK = ("Conv", "Relu", "Add", "Resize", "AveragePool", "Concat")
 
 
 def write_int8_graph(model: onnx.ModelProto, inputs: Iterable[np.ndarray], path: Path) -> None:

@@ -170,7 +170,7 @@ class Assessor(Pipeline):
     def _finger(
         self, prepared: _Prepared, crop: Crop, measures: Measures, output: dict[str, np.ndarray]
     ) -> Finger:
-        score = round(min(max(float(output["score"]), 0), 100))
+        score = round(min(max(float(output[f"{prepared.located.kind}_score"]), 0), 100))
         cells = crop.cells
         quality_map = output["map"] * cells
         feedback: tuple[Feedback, ...] = ()

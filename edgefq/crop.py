@@ -19,6 +19,7 @@ REFERENCE_DPI = 500
 PRINT_ZOOM = REFERENCE_DPI / RIDGES_PER_INCH / RIDGE_PERIOD  # enlarges a crop to 500 dpi
 _LARGEST_PRINT = 1100  # pixels; with no dpi given, larger images are halved before the search
 _LEAST_PRINT_BLOCKS = 24
+_FAINT_DEVIATION, _MOST_GAIN = 24, 3
 _FEWEST_RIDGES = 20  # across a print that is finer than 500 dpi
 _END_TO_CENTRE = 0.6 * CROP_SHAPE[0]
 _PATCH_GRID = np.array([(x, y) for x in (-0.9, 0, 0.9) for y in (-1.5, -0.75, 0, 0.75, 1.5)])
@@ -126,6 +127,11 @@ def _is_inverted(gray: np.ndarray, blocks: np.ndarray) -> bool:
 
 def _print_blocks(gray: np.ndarray) -> np.ndarray | None:
     """The largest patch of blocks that hold ridges, without ruled lines and specks."""
+    # The block map ignores faint ridges, as Mindtct does, but the networks can read them.
+    mean, deviation = (value.item() for value in cv2.meanStdDev(gray))
+    if deviation < _FAINT_DEVIATION:
+        gain = _FAINT_DEVIATION / max(deviation, _FAINT_DEVIATION / _MOST_GAIN)
+        gray = cv2.addWeighted(gray, gain, gray, 0, 128 - gain * mean)
     ridged: np.ndarray = (_kernels.block_quality(gray) > 0).view(np.uint8)
     ridged = cv2.morphologyEx(ridged, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     count, labels, stats, _ = cv2.connectedComponentsWithStats(ridged)

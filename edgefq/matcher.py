@@ -68,9 +68,7 @@ class Matcher(RidgePipeline):
                     f"the template was made by model {template.model_id}, and this matcher has "
                     f"model {self.model_id}: load that bundle, or enrol the finger again"
                 )
-        if first.to_bytes() > second.to_bytes():  # so that the order of the two cannot matter
-            first, second = second, first
-        score = 100 * _kernels.match_score(first._cells, second._cells)
+        score = similarity(first, second)
         return Match(score, score >= self.threshold(fmr))
 
     def threshold(self, fmr: float = DEFAULT_FMR) -> float:
@@ -94,7 +92,17 @@ class Matcher(RidgePipeline):
             if not turned.evidence:
                 break
             ridges = turned
-        priority = (ridges.reliability * _PREFERENCE).ravel()
-        kept = np.sort(np.argsort(-priority)[: min(np.count_nonzero(priority), MOST_CELLS)])
-        descriptors = ridges.outputs["descriptors"].reshape(-1, len(priority))[:, kept].T
-        return pack_template(self.model_id, ridges.outputs["embedding"], descriptors, _PLACES[kept])
+        return describe(ridges, self.model_id)
+
+
+def describe(ridges: Ridges, model_id: str) -> Template:
+    priority = (ridges.reliability * _PREFERENCE).ravel()
+    kept = np.sort(np.argsort(-priority)[: min(np.count_nonzero(priority), MOST_CELLS)])
+    descriptors = ridges.outputs["descriptors"].reshape(-1, len(priority))[:, kept].T
+    return pack_template(model_id, ridges.outputs["embedding"], descriptors, _PLACES[kept])
+
+
+def similarity(first: Template, second: Template) -> float:
+    if first.to_bytes() > second.to_bytes():  # so that the order of the two cannot matter
+        first, second = second, first
+    return 100 * _kernels.match_score(first._cells, second._cells)

@@ -1,8 +1,9 @@
-"""Crops labelled with the score that Bozorth3 gave them against another impression."""
+"""Crops labelled with the score that a matcher gave them against another impression."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +16,11 @@ from torch.utils.data import DataLoader, Dataset
 from edgefq import _kernels
 from edgefq.contract import CELL, CROP_SHAPE
 from edgefq.crop import PRINT_ZOOM, Crop, Tip, crop_print, crop_tip
-from edgefq.evaluation.nbis import Minutiae, Nbis, bozorth3
 from edgefq.frame import Frame, read_frame
 from edgefq.region import Region, convex_outline, corners
 
 from .fingers import Fingers
+from .judges import Judge
 from .loop import progress
 from .run import Run
 from .synth.backdrops import backdrop
@@ -31,17 +32,22 @@ from .synth.placement import photographed, pressed
 _CPU = torch.device("cpu")  # the matcher takes the time, so a GPU would not help
 _PROBES = 8  # of each finger
 _GROUPS_PER_SHARD = 250
+_REAL_SHARE = 0.45
+_FINGERLESS_SHARE = 0.05
 _SENSORS = ((300, 300), (360, 256), (384, 384), (480, 288), (480, 400))
 _CELLS = (CROP_SHAPE[0] // CELL, CROP_SHAPE[1] // CELL)
 
 
+Shards = list[dict[str, Tensor]]
+
+
 class Example(NamedTuple):
     planes: np.ndarray
-    score: int
+    points: float
     clarity: np.ndarray  # per cell, from 0 to 1; NaN where the true ridges are not known
 
 
-def labelled_shards(run: Run, fingers: Fingers, count: int) -> list[dict[str, Tensor]]:
+def labelled_shards(run: Run, name: str, fingers: Fingers, judge: Judge, count: int) -> Shards:
     """About `count` examples, in shards so that a stopped run loses little."""
     groups = range(-(-count // _PROBES))
     starts = groups[::_GROUPS_PER_SHARD]
@@ -50,41 +56,46 @@ def labelled_shards(run: Run, fingers: Fingers, count: int) -> list[dict[str, Te
         workers = torch.get_num_threads()
         chosen = groups[start : start + _GROUPS_PER_SHARD]
         loader = DataLoader(
-            Labeller(run, fingers), None, sampler=chosen, num_workers=workers * (workers > 1)
+            Labeller(run, name, fingers, judge),
+            None,
+            sampler=chosen,
+            num_workers=workers * (workers > 1),
         )
         examples = []
         for number, group in zip(chosen, loader, strict=True):
             examples += group
             show(number + 1, "")
-        planes, scores, clarity = zip(*examples, strict=True)
+        planes, points, clarity = zip(*examples, strict=True)
         return {
             "planes": torch.stack(planes),
-            "scores": torch.tensor(scores),
+            "points": torch.tensor(points, dtype=torch.float32),
             "clarity": torch.stack(clarity),
         }
 
-    with progress(run, "labels", len(groups)) as show:
-        return [run.cached(f"labels-{start}", lambda start=start: shard(start)) for start in starts]  # type: ignore[misc]
+    with progress(run, name, len(groups)) as show:
+        return [run.cached(f"{name}-{start}", partial(shard, start)) for start in starts]
 
 
 class Labeller(Dataset[list[Example]]):
     """Item n is a group of probes of one finger, good and bad, with their labels."""
 
-    def __init__(self, run: Run, fingers: Fingers) -> None:
-        self.run, self.fingers = run, fingers
+    def __init__(self, run: Run, name: str, fingers: Fingers, judge: Judge) -> None:
+        self.run, self.name, self.fingers, self.judge = run, name, fingers, judge
         self.real_pairs = _real_pairs(run)
 
     def __getitem__(self, number: int) -> list[Example]:
-        rng = np.random.default_rng(self.run.seed_for("labels", number))
+        rng = np.random.default_rng(self.run.seed_for(self.name, number))
         master = self.fingers.masters(rng.integers(len(self.fingers.generated), size=(1, 1)), _CPU)
-        kind = rng.random()
-        if kind < 0.04:
-            return list(_fingerless(rng, master))
-        if kind < 0.3:
-            return list(_photos(rng, master))
-        if kind < 0.62 and self.real_pairs:
-            return list(_real_prints(rng, *self.real_pairs[rng.integers(len(self.real_pairs))]))
-        return list(_generated_prints(rng, master))
+        real = bool(self.real_pairs) and rng.random() < _REAL_SHARE
+        if rng.random() < _FINGERLESS_SHARE:
+            return list(_fingerless(rng, self.judge, master))
+        if rng.random() < self.judge.photo_share:
+            ridges = self.fingers.pick(rng, 1, 1, _CPU)[0][:, :1] if real else master
+            return list(_photos(rng, self.judge, ridges))
+        if real:
+            probe, mate = self.real_pairs[rng.integers(len(self.real_pairs))]
+            return list(_real_prints(rng, self.judge, probe, mate))
+        return list(_generated_prints(rng, self.judge, master))
 
 
 def _real_pairs(run: Run) -> list[tuple[Path, Path]]:
@@ -116,7 +127,7 @@ def _arrays(levels: Tensor) -> np.ndarray:
     return to_bytes(levels)[:, 0].numpy()
 
 
-def _reference(rng: np.random.Generator, master: Tensor, zoom: float, photo: bool) -> Minutiae:
+def _reference(rng: np.random.Generator, master: Tensor, zoom: float, photo: bool) -> np.ndarray:
     """A flawless, centred impression, such as a careful enrolment aims for."""
     draw = _draw(rng, (round(250 * zoom), round(190 * zoom)), count=1)
     x, y = draw.x / zoom, draw.y / zoom
@@ -124,10 +135,10 @@ def _reference(rng: np.random.Generator, master: Tensor, zoom: float, photo: boo
     if photo:
         place = photographed(draw, zoom, draw.normal(0))
         x, y = place.x, place.y
-    return Nbis().extract(_arrays(clean_ink(sample(master, x, y), inside))[0])
+    return _arrays(clean_ink(sample(master, x, y), inside))[0]
 
 
-def _generated_prints(rng: np.random.Generator, master: Tensor) -> Iterator[Example]:
+def _generated_prints(rng: np.random.Generator, judge: Judge, master: Tensor) -> Iterator[Example]:
     zoom = PRINT_ZOOM * math.exp(rng.normal(0, 0.09))
     draw = _draw(rng, _SENSORS[rng.integers(len(_SENSORS))])
     place = pressed(draw, zoom, draw.normal(0.18), offset=draw.uniform(10, 60))
@@ -135,14 +146,15 @@ def _generated_prints(rng: np.random.Generator, master: Tensor) -> Iterator[Exam
     lifted = step((draw.ramp() - draw.uniform(-30, 120)) / 25) * draw.chance(0.25)
     inside = place.inside * (ridges != 0) * (1 - lifted)
     grays = _arrays(contact_print(draw, ridges, inside, zoom, 1.15 * draw.uniform() ** 0.7))
-    nbis, reference = Nbis(), _reference(rng, master, zoom, photo=False)
+    score = judge.against(_reference(rng, master, zoom, photo=False))
     for gray, truth in zip(grays, (ridges * inside)[:, 0].numpy(), strict=True):
         if crop := crop_print(Frame(gray), None):
-            score = bozorth3(nbis.extract(gray), reference)
-            yield Example(crop.planes, score, _clarity(crop, truth))
+            yield Example(crop.planes, score(crop, gray), _clarity(crop, truth))
 
 
-def _real_prints(rng: np.random.Generator, probe: Path, mate: Path) -> Iterator[Example]:
+def _real_prints(
+    rng: np.random.Generator, judge: Judge, probe: Path, mate: Path
+) -> Iterator[Example]:
     original = _gray(probe)
     draw = _draw(rng, original.shape)
     height, width = original.shape
@@ -164,15 +176,13 @@ def _real_prints(rng: np.random.Generator, probe: Path, mate: Path) -> Iterator[
     repressed = contact_print(draw, ridges, inside * step(12 * local - 0.7), PRINT_ZOOM, 0.7 * harm)
     grays = [original, *_arrays(torch.lerp(rescanned, repressed, draw.chance(0.4)))[1:]]
 
-    nbis = Nbis()
-    reference = nbis.extract(_gray(mate))
+    score = judge.against(_gray(mate))
     for gray in grays:
         if crop := crop_print(Frame(gray), None):
-            score = bozorth3(nbis.extract(gray), reference)
-            yield Example(crop.planes, score, np.full(_CELLS, np.nan, np.float32))
+            yield Example(crop.planes, score(crop, gray), np.full(_CELLS, np.nan, np.float32))
 
 
-def _photos(rng: np.random.Generator, master: Tensor) -> Iterator[Example]:
+def _photos(rng: np.random.Generator, judge: Judge, master: Tensor) -> Iterator[Example]:
     """Drawn large, then reduced and compressed as a camera further away would."""
     draw = _draw(rng, (480, 384))
     zoom = 1.25
@@ -182,43 +192,37 @@ def _photos(rng: np.random.Generator, master: Tensor) -> Iterator[Example]:
     grays = _arrays(fingerphoto(draw, ridges * polarity, place, zoom, draw.uniform() ** 2.5))
     cut = rotate(draw.x, draw.y, draw.angle())[0] > draw.uniform(-80, 150) + 1e3 * draw.chance(0.85)
     masks = _arrays(place.inside * ~cut)
-    nbis, reference = Nbis(), _reference(rng, master, PRINT_ZOOM, photo=True)
+    score = judge.against(_reference(rng, master, PRINT_ZOOM, photo=True))
     for gray, mask, truth in zip(grays, masks, (ridges * place.inside)[:, 0].numpy(), strict=True):
         scale = min(math.exp(rng.uniform(math.log(0.22), math.log(3))), 1)
         gray, mask, truth = (
             cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             for image in (gray, mask, truth)
         )
-        jpeg = cv2.imencode(".jpg", gray, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 101))])[1]
+        if rng.random() < 0.15:  # a denoiser or a blurred upload: soft, with no noise to show it
+            gray = cv2.GaussianBlur(gray, (0, 0), scale * rng.uniform(1.5, 7))
+        jpeg = cv2.imencode(
+            ".jpg", gray, [cv2.IMWRITE_JPEG_QUALITY, min(int(rng.integers(60, 115)), 100)]
+        )[1]
         outline, centre = convex_outline(mask)
         outline = centre + (outline - centre) * rng.uniform(0.92, 1.02)
         tip = Tip(outline, tuple(centre), (0, -1), 225 * zoom * scale * rng.uniform(0.9, 1.1))
         crop = crop_tip(read_frame(jpeg.tobytes()), tip)
-        enlargement = crop.pose.step / (zoom * scale) * PRINT_ZOOM
-        score = bozorth3(nbis.extract(_as_print(crop, enlargement)), reference)
-        yield Example(crop.planes, score, _clarity(crop, truth))
+        yield Example(crop.planes, score(crop, gray), _clarity(crop, truth))
 
 
-def _as_print(crop: Crop, enlargement: float) -> np.ndarray:
-    """The usual preparation of a photo for a contact matcher: normalised, inverted, at 500 dpi."""
-    contrast = cv2.GaussianBlur(255 - crop.planes[..., 0], (0, 0), 0.8)
-    return cv2.resize(contrast, None, fx=enlargement, fy=enlargement, interpolation=cv2.INTER_CUBIC)
-
-
-def _fingerless(rng: np.random.Generator, master: Tensor) -> Iterator[Example]:
+def _fingerless(rng: np.random.Generator, judge: Judge, master: Tensor) -> Iterator[Example]:
     """Wood, cloth, stripes and noise, in case the finder takes one for a finger."""
     draw = _draw(rng, (400, 320))
     across = rotate(draw.x, draw.y, draw.angle())[0] + draw.field(90) * draw.log_uniform(0.3, 12)
     stripes = torch.sin(across * 2 * math.pi / draw.uniform(5, 14)) * draw.chance(0.4)
     speckle = torch.lerp(draw.noise(), draw.field(rng.uniform(1.5, 6)), draw.chance(0.6))
     texture = stripes * draw.log_uniform(4, 100) + speckle * draw.log_uniform(1, 60)
-    nbis, reference = Nbis(), _reference(rng, master, PRINT_ZOOM, photo=False)
+    score = judge.against(_reference(rng, master, PRINT_ZOOM, photo=False))
     for gray in _arrays(backdrop(draw)[:, :1] + texture):
         crop = crop_print(Frame(gray), None) if rng.random() < 0.5 else None
         crop = crop or crop_tip(Frame(gray), Tip(corners(320, 400), (160, 200), (0, -1), 300))
-        yield Example(
-            crop.planes, bozorth3(nbis.extract(gray), reference), np.zeros(_CELLS, np.float32)
-        )
+        yield Example(crop.planes, score(crop, gray), np.zeros(_CELLS, np.float32))
 
 
 def _clarity(crop: Crop, truth: np.ndarray) -> np.ndarray:

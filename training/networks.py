@@ -77,13 +77,14 @@ class FinderNet(nn.Module):
 class RidgeNet(nn.Module):
     """One encoder over a crop's ridge planes, with a head for each job."""
 
+    WIDTHS = (32, 64, 96)  # of what `encode` returns
+
     def __init__(self) -> None:
         super().__init__()
         self.stride4 = nn.Sequential(conv(2, 32, kernel=8, stride=4), Residual(32))
         self.stride8 = nn.Sequential(conv(32, 64, stride=2), Residual(64))
         self.stride16 = nn.Sequential(conv(64, 96, stride=2), Residual(96), Residual(96))
         self.up8 = Merge(96, 64, 64)
-        self.quality_head = nn.Conv2d(64, 2, 1)
         self.descriptor_head = nn.Conv2d(64, DESCRIPTOR_SIZE + 1, 1)
         self.embedding_cells = conv(96, 256, kernel=1)
         self.embedding_head = nn.Sequential(
@@ -100,14 +101,6 @@ class RidgeNet(nn.Module):
         x16 = self.stride16(x8)
         return x4, self.up8(x16, x8), x16
 
-    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
-        return self.quality(self.encode(planes)[1])
-
-    def quality(self, x8: Tensor) -> tuple[Tensor, Tensor]:
-        """Per 8-pixel cell: its share of the evidence for a match, and its ridges' clarity."""
-        cells = self.quality_head(x8).float()
-        return F.softplus(cells[:, 0]), torch.sigmoid(cells[:, 1])
-
     def descriptors(self, x8: Tensor) -> tuple[Tensor, Tensor]:
         """Per 8-pixel cell: a unit descriptor, and the log-odds that it can be found again."""
         cells = self.descriptor_head(x8).float()
@@ -122,3 +115,19 @@ class RidgeNet(nn.Module):
     def enhanced(self, x4: Tensor, x8: Tensor) -> Tensor:
         """The clean print: 1 on ridges, -1 in valleys, 0 where there is nothing to tell."""
         return F.pixel_shuffle(self.enhancement_head(self.up4(x8, x4)), 4).float()
+
+
+class RidgeModel(nn.Module):
+    """Every output that the matcher and the enhancer use."""
+
+    OUTPUTS = ("descriptors", "reliability", "embedding", "direction", "enhanced")
+
+    def __init__(self, net: RidgeNet) -> None:
+        super().__init__()
+        self.net = net
+
+    def forward(self, planes: Tensor) -> tuple[Tensor, ...]:
+        x4, x8, x16 = self.net.encode(planes)
+        descriptors, reliability = self.net.descriptors(x8)
+        enhanced = self.net.enhanced(x4, x8)[:, 0]
+        return descriptors, torch.sigmoid(reliability), *self.net.summary(x16), enhanced

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from edgefq import Matcher, NoFingerError
 from edgefq.bundle import CONTRACT, FORMAT_VERSION, MANIFEST
@@ -17,8 +16,9 @@ from edgefq.matcher import FMR_EXPONENTS
 
 from .export import export_network
 from .finder_stage import recoloured
-from .networks import FinderNet, RidgeNet
-from .quality_stage import QualityModel, quality_of
+from .judges import MATCH_POINTS
+from .networks import FinderNet, RidgeModel, RidgeNet
+from .quality_stage import QualityModel
 from .run import Run
 from .synth.contact import contact_print
 from .synth.draw import Draw, sample, to_bytes
@@ -26,26 +26,11 @@ from .synth.masters import masters
 from .synth.placement import pressed
 
 _CALIBRATION_IMAGES = 256
-_BOZORTH3_MATCH = 25.0  # about 1 stranger in 10,000 reaches this on the MINEX III prints
 _LEAST_EVIDENCE = 25.0  # reliable cells; about a twentieth of a good print's
 _MOST_THRESHOLD_PRINTS = 800
 _GENERATED_THRESHOLD_PRINTS = 200
 _FEWEST_IN_TAIL = 20  # non-mated scores above a threshold, for it to count as measured
 _UNREACHABLE = 100.0
-
-
-class RidgeModel(nn.Module):
-    """Every output that the matcher and the enhancer use."""
-
-    def __init__(self, net: RidgeNet) -> None:
-        super().__init__()
-        self.net = net
-
-    def forward(self, planes: Tensor) -> tuple[Tensor, ...]:
-        x4, x8, x16 = self.net.encode(planes)
-        descriptors, reliability = self.net.descriptors(x8)
-        enhanced = self.net.enhanced(x4, x8)[:, 0]
-        return descriptors, torch.sigmoid(reliability), *self.net.summary(x16), enhanced
 
 
 def pack_bundle(
@@ -55,11 +40,14 @@ def pack_bundle(
         return images[:: max(len(images) // _CALIBRATION_IMAGES, 1)].clone()
 
     scenes, crops = list(recoloured(run.seed, some(thumbnails)).numpy()), list(some(planes).numpy())
-    ridge_outputs = ["descriptors", "reliability", "embedding", "direction", "enhanced"]
     models = {
         "finder": (run.trained("finder", FinderNet()), ["regions", "poses", "contact"], scenes),
-        "quality": (run.trained("quality", QualityModel(RidgeNet())), ["score", "map"], crops),
-        "ridges": (RidgeModel(run.trained("ridges", RidgeNet())), ridge_outputs, crops),
+        "quality": (
+            run.trained("quality", QualityModel(RidgeNet())),
+            list(QualityModel.OUTPUTS),
+            crops,
+        ),
+        "ridges": (RidgeModel(run.trained("ridges", RidgeNet())), list(RidgeModel.OUTPUTS), crops),
     }
     networks = {
         name: export_network(model, name, outputs, inputs, folder)
@@ -72,8 +60,7 @@ def pack_bundle(
             json.dumps(manifest | {"training": training}, indent=1) + "\n"
         )
 
-    acceptable = math.ceil(quality_of(torch.tensor(_BOZORTH3_MATCH)))
-    networks["quality"]["thresholds"] = {"acceptable": acceptable}
+    networks["quality"]["thresholds"] = {"acceptable": math.ceil(MATCH_POINTS)}
     ridge_thresholds = {f"fmr_1e-{n}": _UNREACHABLE for n in FMR_EXPONENTS}
     networks["ridges"]["thresholds"] = ridge_thresholds | {"least_evidence": _LEAST_EVIDENCE}
     write_manifest()  # the matcher's thresholds are measured through the SDK itself

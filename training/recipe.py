@@ -9,6 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+import torch
 import torch.distributed as dist
 
 from edgefq.bundle import MANIFEST, short_id
@@ -18,16 +19,23 @@ from .devices import choose_device
 from .finder_data import finder_data
 from .finder_stage import train_finder
 from .fingers import load_fingers, training_images
+from .judges import Bozorth3, OwnMatcher
 from .labels import labelled_shards
+from .networks import RidgeModel, RidgeNet
 from .packing import pack_bundle
 from .quality_stage import train_quality
 from .ridge_stage import train_ridges
 from .run import Run
 
 # Seconds of learning for each minute of the budget. The rest of the minute goes to making data.
-_SECONDS = {"finder": 7.2, "ridges": 35.2, "quality": 5.6}
+_SECONDS = {"finder": 7.2, "ridges": 35.2, "quality": 1.6}
 # Items made for each minute on a CPU, how many times more on a GPU, and the most to hold.
-_ITEMS = {"masters": (32, 20, 20_000), "scenes": (240, 10, 60_000), "labels": (120, 5, 60_000)}
+_ITEMS = {
+    "masters": (32, 20, 20_000),
+    "scenes": (240, 10, 60_000),
+    "labels": (120, 5, 40_000),
+    "own labels": (80, 5, 30_000),
+}
 _FEWEST_ITEMS = 16
 
 
@@ -56,14 +64,18 @@ def train_bundle(
             return run.cached("scenes", lambda: finder_data(run, fingers, count("scenes")))
 
         def labels() -> Any:
-            return labelled_shards(run, fingers, count("labels"))
+            return labelled_shards(run, "labels", fingers, Bozorth3(), count("labels"))
+
+        def own_labels() -> Any:
+            judge = OwnMatcher(RidgeModel(run.trained("ridges", RidgeNet())))
+            return labelled_shards(run, "own-labels", fingers, judge, count("own labels"))
 
         stages: dict[str, Callable[[], object]] = {
             "finder": lambda: train_finder(run, scenes(), seconds["finder"]),
             "ridges": lambda: train_ridges(run, fingers, seconds["ridges"]),
             "labels": labels,
-            "quality": lambda: train_quality(run, labels(), seconds["quality"]),
-            "export": lambda: _export(run, out, minutes, scenes(), labels()),
+            "quality": lambda: train_quality(run, labels(), own_labels(), seconds["quality"]),
+            "export": lambda: _export(run, out, minutes, scenes(), labels() + own_labels()),
         }
         for name, stage in stages.items():
             if only in (None, name):
@@ -80,13 +92,14 @@ def _export(run: Run, out: Path, minutes: float, scenes: Any, labels: Any) -> No
         "processes": run.processes,
         "real_prints": len(run.prints),
         "scenes": len(scenes["contact"]),
-        "labelled_crops": sum(len(shard["scores"]) for shard in labels),
+        "labelled_crops": sum(len(shard["points"]) for shard in labels),
         "steps": {stage: run.load(stage)["steps"] for stage in _SECONDS},
     }
+    planes = torch.cat([labels[0]["planes"], labels[-1]["planes"]])  # prints, then photos too
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
         (folder := Path(scratch) / "bundle").mkdir()
-        pack_bundle(run, folder, scenes["thumbnails"], labels[0]["planes"], training)
+        pack_bundle(run, folder, scenes["thumbnails"], planes, training)
         folder.replace(out)
     run.console.print(f"Wrote {out / MANIFEST}", markup=False, soft_wrap=True)
 

@@ -10,6 +10,7 @@ from torch import nn
 import edgefq
 from edgefq.datasets import read_dataset
 from edgefq_training.fingers import load_fingers, training_images
+from edgefq_training.judges import Bozorth3
 from edgefq_training.labels import labelled_shards
 from edgefq_training.loop import fit
 from edgefq_training.networks import conv
@@ -61,9 +62,9 @@ def test_training_learns_and_resumes_where_it_stopped(tmp_path):
 
 def test_labels_are_matcher_scores_of_good_and_bad_samples(prints, tmp_path):
     run = Run(tmp_path, prints=tuple(read_dataset(prints)))
-    (shard,) = labelled_shards(run, load_fingers(run, 8), 64)
-    assert shard["planes"].shape[1:] == (288, 224, 2) and len(shard["scores"]) > 50
-    assert shard["scores"].min() < 15 and shard["scores"].max() > 60
+    (shard,) = labelled_shards(run, "labels", load_fingers(run, 8), Bozorth3(), 64)
+    assert shard["planes"].shape[1:] == (288, 224, 2) and len(shard["points"]) > 50
+    assert shard["points"].min() < 15 and shard["points"].max() > 50
 
 
 def test_only_the_train_split_is_trained_on(tmp_path):
