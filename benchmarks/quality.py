@@ -67,8 +67,8 @@ def report_photos(assessor: edgefq.Assessor, photos: Path) -> None:
             )
 
 
-def report_blurring(assessor: edgefq.Assessor, photos: Path) -> None:
-    """A Gaussian of half a ridge period leaves under 1 % of the ridges' contrast."""
+def report_blurring(assessor: edgefq.Assessor, photos: Path, periods: float) -> None:
+    """Half a period leaves traces of a finger's coarsest ridges; three quarters leaves none."""
     losses = []
     for path in [*photos.glob("closeups/good*"), *photos.glob("fingertips/*.jpg")]:
         pixels = read_frame(path).pixels
@@ -76,10 +76,13 @@ def report_blurring(assessor: edgefq.Assessor, photos: Path) -> None:
         if sharp.acceptable:
             measures = sharp.fingers[0].measures
             blurred = cv2.GaussianBlur(
-                pixels, (0, 0), (measures.ridge_period or measures.width / 40) / 2
+                pixels, (0, 0), (measures.ridge_period or measures.width / 40) * periods
             )
             losses.append(sharp.score - (assessor.assess(blurred, color="rgb").score or 0))
-    print(f"blurring {len(losses)} acceptable photos costs {min(losses)} to {max(losses)} points")
+    print(
+        f"a Gaussian of {periods} ridge periods costs {len(losses)} acceptable photos "
+        f"{min(losses)} to {max(losses)} points; {sum(loss < 20 for loss in losses)} lose under 20"
+    )
 
 
 if __name__ == "__main__":
@@ -88,4 +91,5 @@ if __name__ == "__main__":
     report_utility(assessor, sets)
     report_block_maps(sets)
     report_photos(assessor, data / "photos")
-    report_blurring(assessor, data / "photos")
+    for periods in (0.5, 0.75):
+        report_blurring(assessor, data / "photos", periods)

@@ -15,7 +15,7 @@ class BlockMap:
     @property
     def ratio(self) -> float:
         """The local quality ratio: the share of blocks graded 2 or better."""
-        return np.count_nonzero(self.grades >= 2) / max(self.grades.size, 1)
+        return int((self.grades >= 2).sum()) / max(self.grades.size, 1)
 
 
 def block_map(image: ImageLike, *, color: Color | None = None) -> BlockMap:

@@ -16,11 +16,12 @@ from .ridges import RidgePipeline, Ridges
 _OVERLAP = 32  # pixels that neighbouring tiles share
 _MOST_TILES = 4  # each way
 _MARGIN = 8  # around the finger's outline
-_CONTRAST = 2.0
-_FADES = [
+_CONTRAST = 0.6
+_FADE = (0.15, 0.6)  # the reliability at which ridges vanish, and reach full strength
+_RAMPS = [
     np.minimum(np.arange(1, n + 1), np.arange(n, 0, -1)).clip(0, _OVERLAP) for n in CROP_SHAPE
 ]
-_TILE_WEIGHTS = np.outer(*_FADES).astype(np.float32) ** 2
+_TILE_WEIGHTS = np.outer(*_RAMPS).astype(np.float32) ** 2
 
 
 class Enhancer(RidgePipeline):
@@ -58,16 +59,19 @@ class Enhancer(RidgePipeline):
         pose, tiles, starts = _tiling(ridges.crop)
         total, weights = np.zeros((2, *pose.shape), np.float32)
         for tile, (x, y) in zip(self._read(tiles, ridges.mirrored), starts, strict=True):
-            enhanced = tile.outputs["enhanced"][:, :: -1 if ridges.mirrored else 1]
             place = np.s_[y : y + CROP_SHAPE[0], x : x + CROP_SHAPE[1]]
-            total[place] += enhanced * _TILE_WEIGHTS
+            total[place] += _ink(tile) * _TILE_WEIGHTS
             weights[place] += _TILE_WEIGHTS
-        # Where the network is unsure it answers 0, which must come out as paper, not as grey ink.
-        strength = cv2.blur(np.abs(relief := total / weights), (9, 9))
-        ink = (0.5 + _CONTRAST * relief).clip(0, 1) * ((strength - 0.08) / 0.12).clip(0, 1)
-        # Outside the outline, ridges would be made up from dirt and earlier fingers' traces.
-        ink *= cv2.blur(pose.fill(ridges.crop.polygon).astype(np.float32), (7, 7))
-        return (255.5 - 255 * ink).astype(np.uint8), pose
+        return (255.5 - 255 * total / weights).astype(np.uint8), pose
+
+
+def _ink(tile: Ridges) -> np.ndarray:
+    """Ridges fade where they are unreliable: a hard end would read as a minutia."""
+    low, high = _FADE
+    reliability = cv2.resize(tile.outputs["reliability"], CROP_SHAPE[::-1])
+    ink = (0.5 + _CONTRAST * tile.outputs["enhanced"]).clip(0, 1)
+    ink *= ((reliability - low) / (high - low)).clip(0, 1)
+    return ink[:, ::-1] if tile.mirrored else ink
 
 
 def _tiling(crop: Crop) -> tuple[Pose, list[Crop], list[tuple[int, int]]]:

@@ -98,7 +98,7 @@ class Matcher(RidgePipeline):
 def describe(ridges: Ridges, model_id: str) -> Template:
     priority = (ridges.reliability * _PREFERENCE).ravel()
     kept = np.sort(np.argsort(-priority)[: min(np.count_nonzero(priority), MOST_CELLS)])
-    descriptors = ridges.outputs["descriptors"].reshape(-1, len(priority))[:, kept].T
+    descriptors = ridges.descriptors.reshape(len(priority), -1)[kept]
     return pack_template(model_id, ridges.outputs["embedding"], descriptors, _PLACES[kept])
 
 

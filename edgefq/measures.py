@@ -34,21 +34,22 @@ def measure_tip(frame: Frame, tip: Tip, crop: Crop) -> Measures:
         brightness=int(brightest.sum()) / count / 255,
         # Skin has far less contrast than ink, so its blocks are graded after normalisation.
         local_quality_ratio=_local_quality_ratio(crop.planes[..., 0], crop),
-        glare=np.count_nonzero(brightest >= _OVEREXPOSED) / count,
+        glare=int((brightest >= _OVEREXPOSED).sum()) / count,
         edge_blur=_edge_blur(frame, edge[~at_border], outward[~at_border], tip.width),
-        cut_off=np.count_nonzero(at_border) / len(at_border),
+        cut_off=float(at_border.mean()),
     )
 
 
 def measure_print(crop: Crop) -> Measures:
     levels = crop.gray[::3, ::3][crop.mask[::3, ::3].view(bool)]
-    paper = int(crop.gray[::3, ::3].max())
+    paper, mean = int(crop.gray[::3, ::3].max()), float(levels.mean())
+    darkest = min(int(levels.min()), paper // 2)
     return Measures(
         width=float(np.ptp(crop.polygon[:, 0])),
         ridge_period=crop.ridge_period,
-        brightness=float(levels.mean()) / 255,
+        brightness=mean / 255,
         local_quality_ratio=_local_quality_ratio(crop.gray, crop),
-        ink=np.count_nonzero(levels < 0.6 * paper) / len(levels),
+        ink=(paper - mean) / max(paper - darkest, 1),
     )
 
 

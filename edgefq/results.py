@@ -62,7 +62,7 @@ class Measures:
     glare: float | None = None  # photos: the share of the tip that is overexposed
     edge_blur: float | None = None  # photos: the width of the outline's edge, in finger widths
     cut_off: float | None = None  # photos: the share of the outline that is the frame's edge
-    ink: float | None = None  # contact prints: the share of the print that is dark
+    ink: float | None = None  # contact prints: the mean darkness, from paper at 0 to ink at 1
 
 
 @dataclass(frozen=True, eq=False)

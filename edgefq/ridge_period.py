@@ -58,6 +58,7 @@ def _spectra(gray: np.ndarray, centres: np.ndarray) -> np.ndarray:
     last = np.array(gray.shape[::-1]) - _SIDE
     starts = np.minimum(np.maximum(centres - _SIDE // 2, 0), last).astype(int).tolist()
     patches = np.array([gray[y : y + _SIDE, x : x + _SIDE] for x, y in starts], np.float32)
+    patches -= patches.mean((1, 2), keepdims=True)  # or brightness would drown coarse ridges
     terms = _ROW_WAVES @ patches @ _COLUMN_WAVES
     rows, columns = _CYCLES.shape
     real = terms[:, :rows, :columns] - terms[:, rows:, columns:]

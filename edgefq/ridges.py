@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from .crop import Crop
@@ -13,6 +14,7 @@ from .pipeline import KindHint, Pipeline, locate
 from .results import Failure
 
 _RELIABLE = 0.15  # the least chance of being found again for which a cell is worth keeping
+_NEIGHBOURHOOD, _SHARED_PART = (5, 5), 0.9
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,18 @@ class Ridges:
     @property
     def evidence(self) -> float:
         return float(self.reliability.sum())
+
+    @cached_property
+    def descriptors(self) -> np.ndarray:
+        """Each cell's, less what its neighbours share: mostly flow, which strangers share too."""
+        cells = np.ascontiguousarray(self.outputs["descriptors"].transpose(1, 2, 0))
+        return cv2.scaleAdd(cv2.blur(cells, _NEIGHBOURHOOD), -_SHARED_PART, cells)
+
+    @property
+    def variety(self) -> float:
+        """How much reliable cells differ from their neighbours, which is what minutiae do."""
+        energy = np.einsum("yxc,yxc->yx", self.descriptors, self.descriptors)
+        return float((energy * self.reliability).sum()) / self.evidence
 
     def upright(self) -> Crop:
         """The crop, turned back by as much as the network finds it turned."""
@@ -57,9 +71,11 @@ class RidgePipeline(Pipeline):
             raise NoFingerError("the image, or the finger in it, is too small to show ridges")
         if located.failure:
             raise NoFingerError("no finger was found in the image")
-        least = self._bundle.threshold("ridges", "least_evidence")
+        evidence, variety = (
+            self._bundle.threshold("ridges", f"least_{x}") for x in ("evidence", "variety")
+        )
         found = self._read(list(located.crops), mirrored=located.kind == "photo")
-        if usable := [ridges for ridges in found if ridges.evidence >= least]:
+        if usable := [r for r in found if r.evidence >= evidence and r.variety >= variety]:
             return usable
         raise NoFingerError(
             "no usable ridges show: the finger is blurred, too far away or badly lit"

@@ -20,9 +20,9 @@ from .networks import RidgeModel
 # From a probe's crop and its whole image to points: 0 at chance, and about 100 at best.
 Scorer = Callable[[Crop, np.ndarray], float]
 
-# Both matchers give strangers 4 to 6, and 1 stranger in 10,000 about 25.
-CHANCE, MATCH = 6.0, 25.0
-_BOZORTH3_BEST = 250.0
+# What each matcher gives strangers, 1 stranger in 10,000, and the best mated pairs.
+_BOZORTH3_CHANCE, _BOZORTH3_MATCH, _BOZORTH3_BEST = 6.0, 25.0, 250.0
+_OWN_LEVELS = (3.0, 15.0, 60.0)
 _BOZORTH3_OFFSET = 10.0  # added before the logarithm, so that differences below chance are small
 
 
@@ -58,7 +58,7 @@ class OwnMatcher:
         def points(crop: Crop, gray: np.ndarray) -> float:
             probe = self._template(crop)
             score = similarity(probe, enrolled) if probe and enrolled else 0
-            return MATCH_POINTS * (score - CHANCE) / (MATCH - CHANCE)
+            return float(np.interp(score, _OWN_LEVELS, (0, MATCH_POINTS, 100)))
 
         return points
 
@@ -73,8 +73,8 @@ class OwnMatcher:
 
 def bozorth3_points(scores: Tensor) -> Tensor:
     """Linear in the logarithm: 0 at chance, and 100 for the best mated pairs."""
-    low, high = (math.log(_BOZORTH3_OFFSET + score) for score in (CHANCE, _BOZORTH3_BEST))
+    low, high = (math.log(_BOZORTH3_OFFSET + score) for score in (_BOZORTH3_CHANCE, _BOZORTH3_BEST))
     return ((scores + _BOZORTH3_OFFSET).log() - low) * (100 / (high - low))
 
 
-MATCH_POINTS = float(bozorth3_points(torch.tensor(MATCH)))
+MATCH_POINTS = float(bozorth3_points(torch.tensor(_BOZORTH3_MATCH)))

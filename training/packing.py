@@ -26,7 +26,8 @@ from .synth.masters import masters
 from .synth.placement import pressed
 
 _CALIBRATION_IMAGES = 256
-_LEAST_EVIDENCE = 25.0  # reliable cells; about a twentieth of a good print's
+_LEAST_EVIDENCE = 100.0  # reliable cells; a good print has 400. With fewer, blurred fingers match
+_LEAST_VARIETY = 0.135  # between real prints and stripes, wood grain or rings
 _MOST_THRESHOLD_PRINTS = 800
 _GENERATED_THRESHOLD_PRINTS = 200
 _FEWEST_IN_TAIL = 20  # non-mated scores above a threshold, for it to count as measured
@@ -62,7 +63,10 @@ def pack_bundle(
 
     networks["quality"]["thresholds"] = {"acceptable": math.ceil(MATCH_POINTS)}
     ridge_thresholds = {f"fmr_1e-{n}": _UNREACHABLE for n in FMR_EXPONENTS}
-    networks["ridges"]["thresholds"] = ridge_thresholds | {"least_evidence": _LEAST_EVIDENCE}
+    networks["ridges"]["thresholds"] = ridge_thresholds | {
+        "least_evidence": _LEAST_EVIDENCE,
+        "least_variety": _LEAST_VARIETY,
+    }
     write_manifest()  # the matcher's thresholds are measured through the SDK itself
     scores = _non_mated_scores(run, Matcher(folder, backend="cpu", threads=1))
     networks["ridges"]["thresholds"] |= fmr_thresholds(scores)

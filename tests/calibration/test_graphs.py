@@ -21,7 +21,7 @@ def test_every_precision_computes_what_torch_does(tmp_path):
         score, _, quality_map = model.eval()(torch.from_numpy(images))
     export_network(model, "net", list(QualityModel.OUTPUTS), list(images), tmp_path)
 
-    for precision, tolerance in (("fp32", 0.002), ("fp16", 0.005), ("int8", 0.03)):
+    for precision, tolerance in (("fp32", 0.002), ("fp16", 0.005), ("int8", 0.015)):
         path = tmp_path / f"net.{precision}.onnx"
         found = CpuRunner(Graph(path, ""), 1).run(images)
         assert np.abs(found["map"] - quality_map.numpy()).mean() < tolerance < quality_map.std()

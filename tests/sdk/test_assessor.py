@@ -47,13 +47,13 @@ def test_every_way_to_pass_an_image_gives_one_result(assessor, samples):
         (lambda rgb: cv2.GaussianBlur(rgb, (0, 0), 7), Feedback.BLURRY),
         (
             lambda rgb: (
-                (rgb * 0.05 + np.random.default_rng(0).normal(6, 2, (1080, 1920, 1)))
+                (rgb * 0.04 + np.random.default_rng(0).normal(8, 4, (1080, 1920, 1)))
                 .clip(0)
                 .astype(np.uint8)
             ),
             Feedback.TOO_DARK,
         ),
-        (lambda rgb: cv2.convertScaleAbs(rgb, alpha=2.6), Feedback.GLARE),
+        (lambda rgb: cv2.convertScaleAbs(rgb, alpha=2.6, beta=110), Feedback.GLARE),
         (
             lambda rgb: cv2.resize(rgb, None, fx=0.2, fy=0.2, interpolation=cv2.INTER_AREA),
             Feedback.MOVE_CLOSER,

@@ -47,7 +47,9 @@ def test_each_finger_of_a_hand_gets_its_own_template(matcher, scene):
 @pytest.mark.parametrize("kind", ["auto", "photo", "contact"])
 def test_images_without_ridges_are_refused(matcher, fingerless, photo, contact, kind):
     blurred = [cv2.GaussianBlur(image, (0, 0), 7) for image in (photo, contact)]
-    for picture in [*fingerless.values(), *blurred]:
+    y, x = np.mgrid[:400, :400]
+    rings = (128 + 100 * np.sin(np.hypot(x - 200, y - 170) / 1.5)).astype(np.uint8)
+    for picture in [*fingerless.values(), *blurred, rings]:
         with pytest.raises(edgefq.NoFingerError):
             matcher.template(picture, color="rgb", kind=kind)
 
