@@ -28,10 +28,10 @@ def advise_photo(
     faults = {
         Feedback.TOO_DARK: measures.brightness < _DARK,
         Feedback.MOVE_CLOSER: measures.width < _LEAST_WIDTH,
-        Feedback.GLARE: (measures.glare or 0) > _GLARE,
         Feedback.MOVE_BACK: too_close,
         Feedback.CUT_OFF: cut_off and not too_close,
         Feedback.BLURRY: (measures.edge_blur or 0) > _BLURRED_EDGE,
+        Feedback.GLARE: (measures.glare or 0) > _GLARE,
         Feedback.NO_RIDGES: clarity < _VISIBLE_CLARITY,
     }
     return _present(faults) or (Feedback.NO_RIDGES,)

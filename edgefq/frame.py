@@ -9,7 +9,7 @@ from typing import Literal, get_args
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image
 
 from .errors import ArgumentError, ImageError, check_choice
 
@@ -22,6 +22,8 @@ IMAGE_SUFFIXES = frozenset(
     for suffix in "bmp heic heif jp2 jpeg jpg pgm png ppm tif tiff webp wsq".split()  # noqa: SIM905
 )
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "HEIF", "WSQ")
+_FLIP_CODES = {2: 1, 3: -1, 0: 0}
+_STRIP = 128
 
 
 @dataclass(frozen=True)
@@ -93,13 +95,13 @@ def _from_array(array: np.ndarray, color: Color | None) -> Frame:
 def _decode(source: str | io.BytesIO | Image.Image, name: str) -> Frame:
     try:
         if isinstance(source, Image.Image):
-            pixels = _pixels(ImageOps.exif_transpose(source))
+            pixels, orientation = _pixels(source), _orientation(source)
         else:
             with Image.open(source, formats=_readable_formats()) as picture:
                 if max(picture.size) > MAX_SIDE:
                     raise ValueError(f"a side is longer than {MAX_SIDE} pixels")
-                ImageOps.exif_transpose(picture, in_place=True)
-                pixels = _pixels(picture)
+                pixels, orientation = _pixels(picture), _orientation(picture)
+                picture.close()  # frees Pillow's copy before turning makes another
     except Image.UnidentifiedImageError as error:
         formats = ", ".join(_FORMATS)
         raise ImageError(
@@ -108,7 +110,17 @@ def _decode(source: str | io.BytesIO | Image.Image, name: str) -> Frame:
     except Exception as error:  # decoders raise many types for a damaged file
         cause = getattr(error, "strerror", None) or error
         raise ImageError(f"cannot read {name}: {cause}") from error
+    if orientation > 4:
+        pixels = cv2.transpose(pixels)
+    if orientation % 4 != 1:
+        cv2.flip(pixels, _FLIP_CODES[orientation % 4], pixels)
     return _from_array(pixels, "rgb")
+
+
+def _orientation(picture: Image.Image) -> int:
+    """EXIF's: 2 to 4 are flips, and 5 to 8 are 1 to 4 transposed."""
+    tag = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    return int(tag) if tag in range(1, 9) else 1
 
 
 def _pixels(picture: Image.Image) -> np.ndarray:
@@ -119,7 +131,16 @@ def _pixels(picture: Image.Image) -> np.ndarray:
     if picture.has_transparency_data:
         paper = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(paper, picture.convert("RGBA"))
-    return np.asarray(picture if picture.mode in ("L", "RGB") else picture.convert("RGB"))
+    if picture.mode not in ("L", "RGB"):
+        picture = picture.convert("RGB")
+    # In strips, since np.asarray would hold two more copies of a large photo at once.
+    picture.load()
+    width, height = picture.size
+    pixels = np.empty((height, width, 3)[: 2 + (picture.mode == "RGB")], np.uint8)
+    for top in range(0, height, _STRIP):
+        strip = picture.crop((0, top, width, min(top + _STRIP, height)))
+        pixels[top : top + _STRIP] = np.asarray(strip)
+    return pixels
 
 
 @cache
@@ -130,5 +151,4 @@ def _readable_formats() -> tuple[str, ...]:
     pi_heif.register_heif_opener()
     with suppress(ImportError):
         import wsq  # noqa: F401  (registers itself with Pillow)
-    Image.init()
-    return tuple(name for name in _FORMATS if name in Image.OPEN)
+    return tuple(name for name in _FORMATS if name != "WSQ" or name in Image.OPEN)

@@ -31,6 +31,7 @@ _LEAST_VARIETY = 0.135  # between real prints and stripes, wood grain or rings
 _MOST_THRESHOLD_PRINTS = 800
 _GENERATED_THRESHOLD_PRINTS = 200
 _FEWEST_IN_TAIL = 20  # non-mated scores above a threshold, for it to count as measured
+_FMR_MARGIN = 2  # prints that the network has not trained on match falsely about twice as often
 _UNREACHABLE = 100.0
 
 
@@ -82,9 +83,13 @@ def fmr_thresholds(non_mated: np.ndarray) -> dict[str, float]:
     levels = np.quantile(
         non_mated, [0, *(1 - 10.0**-n for n in measured)], method="higher"
     ).tolist()
-    while len(levels) <= len(FMR_EXPONENTS):
+    while len(levels) <= len(FMR_EXPONENTS) + 1:
         levels.append(2 * levels[-1] - levels[-2])
-    return {f"fmr_1e-{n}": round(levels[n] + 0.01, 2) for n in FMR_EXPONENTS}
+    strict = np.interp(np.add(FMR_EXPONENTS, math.log10(_FMR_MARGIN)), range(len(levels)), levels)
+    return {
+        f"fmr_1e-{n}": round(x + 0.01, 2)
+        for n, x in zip(FMR_EXPONENTS, strict.tolist(), strict=True)
+    }
 
 
 def _non_mated_scores(run: Run, matcher: Matcher) -> np.ndarray:

@@ -5,7 +5,7 @@ import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 import edgefq
 from edgefq.frame import read_frame
@@ -32,13 +32,15 @@ def test_wsq_and_heic_are_read(contact):
         assert np.abs(frame.to_gray(frame.pixels).astype(int) - contact).mean() < 6
 
 
-def test_exif_orientation_is_applied_and_the_callers_image_is_left_alone(contact):
-    (exif := Image.Exif())[0x0112] = 6
-    data = encoded(Image.fromarray(np.rot90(contact)), "PNG", exif=exif)
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize("orientation", range(9))
+def test_exif_orientation_is_applied_once(photo, form, orientation):
+    (exif := Image.Exif())[0x0112] = orientation
+    data = encoded(Image.fromarray(photo[300:601, 500:700]), form, exif=exif)
+    upright = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))))
     picture = Image.open(io.BytesIO(data))
-    assert np.array_equal(read_frame(data).pixels, contact)
-    assert np.array_equal(read_frame(picture).pixels, contact)
-    assert picture.size == contact.shape
+    for image in (data, picture, picture):
+        assert np.array_equal(read_frame(image).pixels, upright)
 
 
 @pytest.mark.parametrize("bits", [8, 10, 12, 16])

@@ -74,4 +74,4 @@ def test_only_the_train_split_is_trained_on(tmp_path):
 
 def test_thresholds_are_quantiles_and_then_follow_the_tail():
     thresholds = fmr_thresholds(np.random.default_rng(0).exponential(1 / np.log(10), 300_000))
-    assert list(thresholds.values())[:6] == pytest.approx([1, 2, 3, 4, 5, 6], abs=0.4)
+    assert list(thresholds.values())[:6] == pytest.approx(np.arange(1, 7) + np.log10(2), abs=0.4)
