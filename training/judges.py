@@ -15,7 +15,7 @@ from edgefq.frame import Frame
 from edgefq.matcher import describe, similarity
 from edgefq.ridges import Ridges
 
-from .networks import RidgeModel
+from .networks import RidgeModel, channels_last
 
 # From a probe's crop and its whole image to points: 0 at chance, and about 100 at best.
 Scorer = Callable[[Crop, np.ndarray], float]
@@ -50,7 +50,7 @@ class OwnMatcher:
     photo_share = 0.6
 
     def __init__(self, model: RidgeModel) -> None:
-        self.model = model.to(memory_format=torch.channels_last)
+        self.model = channels_last(model)
 
     def against(self, reference: np.ndarray) -> Scorer:
         enrolled = self._template(crop_print(Frame(reference), None))

@@ -9,6 +9,7 @@ import torch.distributed as dist
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from torch import Tensor, nn
 
+from .networks import channels_last
 from .run import Run
 
 # Takes the step's number and the share of the budget spent, and gives weighted losses by name.
@@ -51,7 +52,7 @@ def _as_matrix(kernel: Tensor) -> Tensor:
 
 def fit(run: Run, name: str, model: nn.Module, step: Step, seconds: float, rate: float) -> None:
     """Trains until `seconds` have been spent, counting those in the checkpoint of this name."""
-    model.to(run.device).to(memory_format=torch.channels_last)
+    channels_last(model.to(run.device))
     optimiser = Optimiser(model.train(), rate)
     steps, spent = 0, 0.0
     if run.path(name).exists():

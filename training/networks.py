@@ -6,6 +6,8 @@ from torch.nn import functional as F
 
 from edgefq.contract import DESCRIPTOR_SIZE, EMBEDDING_SIZE
 
+from .run import Model
+
 
 def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     padding = (kernel - stride + 1) // 2
@@ -16,6 +18,14 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequ
     )
 
 
+def channels_last(model: Model) -> Model:
+    """The layout in which convolutions run fastest."""
+    for layer in model.modules():
+        if isinstance(layer, nn.Conv2d):
+            layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)
+    return model
+
+
 def from_bytes(images: Tensor) -> Tensor:
     """Both graphs take uint8 with channels last, as cameras and OpenCV hold it."""
     return ((images.float() - 128) * (1 / 64)).permute(0, 3, 1, 2)  # TensorRT needs the cast first
@@ -24,7 +34,7 @@ def from_bytes(images: Tensor) -> Tensor:
 class Residual(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.branch = nn.Sequential(conv(channels, channels), *conv(channels, channels)[:2])
+        self.branch = nn.Sequential(conv(channels, channels), *list(conv(channels, channels))[:2])
 
     def forward(self, x: Tensor) -> Tensor:
         return F.relu(x + self.branch(x))

@@ -12,6 +12,7 @@ from edgefq.errors import ArgumentError
 
 from ..devices import choose_device
 from ..fingers import training_images
+from ..networks import channels_last
 from ..run import Run
 from .data import Prints, generated_prints, held_out_prints, real_prints
 from .epochs import Examples, fit_epochs
@@ -75,8 +76,7 @@ def _attempt(
 ) -> tuple[Method, Outcome]:
     run, settings = study.run, study.settings
     torch.manual_seed(run.seed)
-    method = kind(Encoder(settings.width), choice).to(run.device)
-    method.to(memory_format=torch.channels_last)
+    method = channels_last(kind(Encoder(settings.width), choice).to(run.device))
 
     def examples(prints: Prints) -> Examples:
         return Examples(
