@@ -14,6 +14,7 @@ from .pipeline import KindHint, Pipeline, locate
 from .results import Failure
 
 _RELIABLE = 0.15  # the least chance of being found again for which a cell is worth keeping
+# Stored templates depend on these, so a change needs a new template format.
 _NEIGHBOURHOOD, _SHARED_PART = (5, 5), 0.9
 
 

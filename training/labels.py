@@ -60,6 +60,7 @@ def labelled_shards(run: Run, name: str, fingers: Fingers, judge: Judge, count: 
             None,
             sampler=chosen,
             num_workers=workers * (workers > 1),
+            collate_fn=list,  # tensors from workers would each hold a file open
         )
         examples = []
         for number, group in zip(chosen, loader, strict=True):
@@ -67,9 +68,9 @@ def labelled_shards(run: Run, name: str, fingers: Fingers, judge: Judge, count: 
             show(number + 1, "")
         planes, points, clarity = zip(*examples, strict=True)
         return {
-            "planes": torch.stack(planes),
+            "planes": torch.from_numpy(np.stack(planes)),
             "points": torch.tensor(points, dtype=torch.float32),
-            "clarity": torch.stack(clarity),
+            "clarity": torch.from_numpy(np.stack(clarity)),
         }
 
     with progress(run, name, len(groups)) as show:
