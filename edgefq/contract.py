@@ -4,5 +4,6 @@ THUMBNAIL_SHAPE = (128, 192)
 CROP_SHAPE = (288, 224)
 RIDGE_PERIOD = 6.0  # pixels in a crop, about 330 dpi
 CELL = 8  # crop pixels per cell of a quality map or a template
+MAP_SHAPE = (CROP_SHAPE[0] // CELL, CROP_SHAPE[1] // CELL)
 DESCRIPTOR_SIZE = 64
 EMBEDDING_SIZE = 512

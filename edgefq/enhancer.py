@@ -40,8 +40,7 @@ class Enhancer(RidgePipeline):
         A contact print keeps its size and place. A photo gives its clearest fingertip as a scanner
         would: upright, mirrored, and at about 500 dpi.
         """
-        fingers = self._usable_fingers(image, color, kind, dpi)
-        ridges = max(fingers, key=lambda each: each.evidence)
+        ridges = self._clearest_finger(image, color, kind, dpi)
         canvas, pose = self._whole_finger(ridges)
         if ridges.mirrored:
             canvas = cv2.resize(

@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 
 from . import _kernels
-from .contract import CELL, CROP_SHAPE
+from .contract import MAP_SHAPE
 from .errors import ArgumentError, TemplateError
 from .frame import Color, ImageLike
 from .pipeline import KindHint
@@ -20,7 +20,7 @@ FMR_EXPONENTS = range(1, 10)  # a bundle holds a threshold for ten to the minus 
 
 _TOLERATED_TURN = math.radians(25)  # descriptors bear this much; estimates of less are mostly noise
 _MOST_TURNS = 2
-_ROWS, _COLUMNS = np.indices((CROP_SHAPE[0] // CELL, CROP_SHAPE[1] // CELL))
+_ROWS, _COLUMNS = np.indices(MAP_SHAPE)
 _PLACES = np.stack([_COLUMNS.ravel(), _ROWS.ravel()], 1)
 # Neighbouring cells are much alike, so a large print keeps every other one rather than one patch.
 _PREFERENCE = np.where((_ROWS + _COLUMNS) % 2, 0.3, 1)
@@ -44,8 +44,7 @@ class Matcher(RidgePipeline):
         dpi: float | None = None,
     ) -> Template:
         """Of the clearest finger. Raises `NoFingerError` if none has usable ridges."""
-        fingers = self._usable_fingers(image, color, kind, dpi)
-        return self._template(max(fingers, key=lambda ridges: ridges.evidence))
+        return self._template(self._clearest_finger(image, color, kind, dpi))
 
     def templates(
         self,

@@ -82,6 +82,11 @@ class RidgePipeline(Pipeline):
             "no usable ridges show: the finger is blurred, too far away or badly lit"
         )
 
+    def _clearest_finger(
+        self, image: ImageLike, color: Color | None, kind: KindHint, dpi: float | None
+    ) -> Ridges:
+        return max(self._usable_fingers(image, color, kind, dpi), key=lambda each: each.evidence)
+
     def _read(self, crops: list[Crop], mirrored: bool) -> list[Ridges]:
         outputs = self._run([crop.planes[:, ::-1] if mirrored else crop.planes for crop in crops])
         return [Ridges(crop, mirrored, each) for crop, each in zip(crops, outputs, strict=True)]

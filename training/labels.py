@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from edgefq import _kernels
-from edgefq.contract import CELL, CROP_SHAPE
+from edgefq.contract import MAP_SHAPE
 from edgefq.crop import PRINT_ZOOM, Crop, Tip, crop_print, crop_tip
 from edgefq.frame import Frame, read_frame
 from edgefq.region import Region, convex_outline, corners
@@ -35,7 +35,6 @@ _GROUPS_PER_SHARD = 250
 _REAL_SHARE = 0.45
 _FINGERLESS_SHARE = 0.05
 _SENSORS = ((300, 300), (360, 256), (384, 384), (480, 288), (480, 400))
-_CELLS = (CROP_SHAPE[0] // CELL, CROP_SHAPE[1] // CELL)
 
 
 Shards = list[dict[str, Tensor]]
@@ -52,11 +51,15 @@ def labelled_shards(run: Run, name: str, fingers: Fingers, judge: Judge, count: 
     groups = range(-(-count // _PROBES))
     starts = groups[::_GROUPS_PER_SHARD]
 
+    @cache  # it reads every real print: once for all shards, and not at all if they exist
+    def labeller() -> Labeller:
+        return Labeller(run, name, fingers, judge)
+
     def shard(start: int) -> dict[str, Tensor]:
         workers = torch.get_num_threads()
         chosen = groups[start : start + _GROUPS_PER_SHARD]
         loader = DataLoader(
-            Labeller(run, name, fingers, judge),
+            labeller(),
             None,
             sampler=chosen,
             num_workers=workers * (workers > 1),
@@ -180,7 +183,7 @@ def _real_prints(
     score = judge.against(_gray(mate))
     for gray in grays:
         if crop := crop_print(Frame(gray), None):
-            yield Example(crop.planes, score(crop, gray), np.full(_CELLS, np.nan, np.float32))
+            yield Example(crop.planes, score(crop, gray), np.full(MAP_SHAPE, np.nan, np.float32))
 
 
 def _photos(rng: np.random.Generator, judge: Judge, master: Tensor) -> Iterator[Example]:
@@ -223,14 +226,14 @@ def _fingerless(rng: np.random.Generator, judge: Judge, master: Tensor) -> Itera
     for gray in _arrays(backdrop(draw)[:, :1] + texture):
         crop = crop_print(Frame(gray), None) if rng.random() < 0.5 else None
         crop = crop or crop_tip(Frame(gray), Tip(corners(320, 400), (160, 200), (0, -1), 300))
-        yield Example(crop.planes, score(crop, gray), np.zeros(_CELLS, np.float32))
+        yield Example(crop.planes, score(crop, gray), np.zeros(MAP_SHAPE, np.float32))
 
 
 def _clarity(crop: Crop, truth: np.ndarray) -> np.ndarray:
     """How closely each cell, with a margin around it, correlates with the true ridges."""
 
     def pooled(values: np.ndarray) -> np.ndarray:
-        cells = cv2.resize(values, _CELLS[::-1], interpolation=cv2.INTER_AREA)
+        cells = cv2.resize(values, MAP_SHAPE[::-1], interpolation=cv2.INTER_AREA)
         return cv2.GaussianBlur(cells, (3, 3), 0.8)
 
     seen = cv2.GaussianBlur((crop.planes[..., 0].astype(np.float32) - 128) / 48, (0, 0), 0.7)
