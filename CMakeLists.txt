@@ -9,14 +9,20 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_library(kernels STATIC
   csrc/block_quality.cpp
   csrc/cell_pairs.cpp
+  csrc/coarse_dots.cpp
+  csrc/cosine_index.cpp
   csrc/descriptor_dots.cpp
   csrc/dispatch.cpp
   csrc/match_score.cpp
+  csrc/ridge_period.cpp
   csrc/ridge_planes.cpp
   csrc/skin_mask.cpp
 )
 # The two maths flags let loops with square roots, divisions and selects vectorise.
 target_compile_options(kernels PRIVATE -O3 -fno-math-errno -fno-trapping-math -Wall -Wextra)
+
+find_package(Threads REQUIRED)
+target_link_libraries(kernels PUBLIC Threads::Threads)
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)

@@ -2,6 +2,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <mutex>
+#include <shared_mutex>
+
+#include "cosine_index.h"
 #include "dispatch.h"
 #include "kernels.h"
 
@@ -63,6 +67,25 @@ Array<float> skin_log_odds(const Array<uint8_t>& rgb, const Array<float>& prior)
   return posterior;
 }
 
+std::vector<float> patch_periods(const py::array_t<uint8_t>& gray, const Array<int32_t>& corners, float low,
+                                 float high) {
+  const auto [height, width] = plane_size(gray);
+  if (std::min(height, width) < edgefq::kPatchSide) throw py::value_error("the image is smaller than a patch");
+  if (gray.strides(1) != 1 || gray.strides(0) < width)
+    return patch_periods(Array<uint8_t>(gray), corners, low, high);
+  const auto [count, columns] = plane_size(corners);
+  if (count > edgefq::kMostPatches || columns != 2) throw py::value_error("expected up to 16 rows of x, y");
+  const std::vector<int32_t> checked(corners.data(), corners.data() + corners.size());
+  for (int i = 0; i < 2 * count; ++i)
+    if (checked[i] < 0 || checked[i] > (i % 2 ? height : width) - edgefq::kPatchSide)
+      throw py::value_error("a patch reaches past the image");
+  std::vector<float> periods(count);
+  const size_t stride = gray.strides(0);
+  py::gil_scoped_release unlocked;
+  edgefq::patch_periods(gray.data(), stride, checked.data(), count, low, high, periods.data());
+  return periods;
+}
+
 // Checked once and then private, so that comparisons need no checks of their own.
 class OwnedCells {
  public:
@@ -72,11 +95,29 @@ class OwnedCells {
     const auto [count, size] = plane_size(descriptors);
     if (count > edgefq::kMostCells || size != edgefq::kDescriptorSize || places.size() != 2 * count)
       throw py::value_error("expected up to 512 descriptors of 64 values, and a place for each");
-    int loudest = 0, furthest = 0;
-    for (int8_t value : descriptors_) loudest = std::max(loudest, std::abs(value));
-    for (uint8_t place : places_) furthest = std::max<int>(furthest, place);
-    if (loudest > edgefq::kLargestLevel || furthest >= edgefq::kGridSide)
+    uint8_t highest = 0, furthest = 0;
+    for (int8_t value : descriptors_) highest = std::max(highest, uint8_t(value + edgefq::kLargestLevel));
+    for (uint8_t place : places_) furthest = std::max(furthest, place);
+    if (highest > 2 * edgefq::kLargestLevel || furthest >= edgefq::kGridSide)
       throw py::value_error("a descriptor or a place is out of range");
+  }
+
+  // From a template's rows: a place, then two values to a byte.
+  static OwnedCells unpacked(const Array<uint8_t>& rows) {
+    constexpr int kHalf = edgefq::kDescriptorSize / 2, kZero = edgefq::kLargestLevel + 1;
+    const auto [count, size] = plane_size(rows);
+    if (size != 2 + kHalf) throw py::value_error("expected rows of 34 bytes");
+    Array<int8_t> descriptors({count, 2 * kHalf});
+    Array<uint8_t> places({count, 2});
+    int8_t* __restrict values = descriptors.mutable_data();
+    uint8_t* __restrict place = places.mutable_data();
+    const uint8_t* row = rows.data();
+    for (int cell = 0; cell < count; ++cell, row += size, values += 2 * kHalf, place += 2) {
+      place[0] = row[0], place[1] = row[1];
+      for (int k = 0; k < kHalf; ++k)
+        values[k] = int8_t((row[2 + k] & 15) - kZero), values[kHalf + k] = int8_t((row[2 + k] >> 4) - kZero);
+    }
+    return {descriptors, places};
   }
 
   edgefq::Cells view() const { return {descriptors_.data(), places_.data(), int(places_.size() / 2)}; }
@@ -97,6 +138,55 @@ float match_score(const OwnedCells& a, const OwnedCells& b) {
   return edgefq::match_score(a.view(), b.view());
 }
 
+// The lock is taken without the GIL, so that neither waits for the other.
+class SharedIndex {
+ public:
+  explicit SharedIndex(int dimensions) : index_(dimensions) {}
+
+  size_t size() const {
+    std::shared_lock lock(mutex_);
+    return index_.size();
+  }
+
+  void add(const Array<float>& vectors) {
+    const size_t count = rows(vectors);
+    py::gil_scoped_release unlocked;
+    std::unique_lock lock(mutex_);
+    index_.add(vectors.data(), count);
+  }
+
+  void remove(size_t row) {
+    std::unique_lock lock(mutex_);
+    index_.remove(row);
+  }
+
+  std::pair<Array<int64_t>, Array<float>> search(const Array<float>& queries, size_t k, int threads) const {
+    const size_t count = rows(queries);
+    std::vector<edgefq::Neighbour> nearest;
+    {
+      py::gil_scoped_release unlocked;
+      std::shared_lock lock(mutex_);
+      k = std::min(k, index_.size());
+      nearest = index_.search(queries.data(), count, k, threads);
+    }
+    Array<int64_t> found({count, k});
+    Array<float> cosines({count, k});
+    for (size_t i = 0; i < nearest.size(); ++i)
+      found.mutable_data()[i] = nearest[i].row, cosines.mutable_data()[i] = nearest[i].cosine;
+    return {found, cosines};
+  }
+
+ private:
+  size_t rows(const Array<float>& vectors) const {
+    if (vectors.ndim() != 2 || vectors.shape(1) != index_.dimensions())
+      throw py::value_error("expected rows of " + std::to_string(index_.dimensions()) + " values");
+    return vectors.shape(0);
+  }
+
+  edgefq::CosineIndex index_;
+  mutable std::shared_mutex mutex_;
+};
+
 }  // namespace
 
 PYBIND11_MODULE(_kernels, module) {
@@ -104,8 +194,18 @@ PYBIND11_MODULE(_kernels, module) {
   module.def("block_quality", block_quality, py::arg("gray"));
   module.def("ridge_planes", ridge_planes, py::arg("gray"), py::arg("mask"));
   module.def("skin_log_odds", skin_log_odds, py::arg("rgb"), py::arg("prior"));
+  module.attr("PATCH_SIDE") = edgefq::kPatchSide;
+  module.def("patch_periods", patch_periods);
   module.attr("LARGEST_LEVEL") = edgefq::kLargestLevel;
-  py::class_<OwnedCells>(module, "Cells").def(py::init<const Array<int8_t>&, const Array<uint8_t>&>());
+  py::class_<OwnedCells>(module, "Cells")
+      .def(py::init<const Array<int8_t>&, const Array<uint8_t>&>())
+      .def_static("unpacked", OwnedCells::unpacked);
+  py::class_<SharedIndex>(module, "CosineIndex")
+      .def(py::init<int>())
+      .def("__len__", &SharedIndex::size, py::call_guard<py::gil_scoped_release>())
+      .def("add", &SharedIndex::add)
+      .def("remove", &SharedIndex::remove, py::call_guard<py::gil_scoped_release>())
+      .def("search", &SharedIndex::search);
   module.def("mutual_best_pairs", mutual_best_pairs, py::call_guard<py::gil_scoped_release>());
   module.def("match_score", match_score, py::call_guard<py::gil_scoped_release>());
   module.def("instruction_sets", edgefq::instruction_sets);

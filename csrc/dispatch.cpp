@@ -4,6 +4,10 @@
 #include <atomic>
 #include <stdexcept>
 
+#if defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
 namespace edgefq {
 namespace {
 
@@ -22,6 +26,9 @@ std::vector<std::string> instruction_sets() {
     return {"sse2", "avx2", "avx512"};
   return {"sse2", "avx2"};
 #elif defined(__aarch64__)
+#if defined(__linux__)
+  if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) return {"neon", "dotprod"};
+#endif
   return {"neon"};
 #else
   return {"portable"};

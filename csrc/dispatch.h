@@ -6,7 +6,12 @@
 
 namespace edgefq {
 
+#if defined(__aarch64__)
+enum class Isa { baseline, dotprod };
+#define EDGEFQ_DOTPROD "arch=armv8.2-a+dotprod"
+#else
 enum class Isa { baseline, avx2, avx512 };
+#endif
 
 // The sets that this CPU runs, slowest first. The baseline is NEON on Arm and SSE2 on x86.
 std::vector<std::string> instruction_sets();

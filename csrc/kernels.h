@@ -20,6 +20,12 @@ void ridge_planes(const uint8_t* gray, const uint8_t* mask, int height, int widt
 // Sharpens coarse log-odds of skin with a colour model fitted to these very pixels.
 void skin_log_odds(const uint8_t* rgb, const float* prior, size_t pixels, float* posterior);
 
+constexpr int kPatchSide = 64, kMostPatches = 16;
+
+// The ridge period, from `low` to `high`, of each patch whose top left x, y is given; 0 for none.
+void patch_periods(const uint8_t* gray, size_t stride, const int32_t* corners, int count, float low,
+                   float high, float* periods);
+
 constexpr int kDescriptorSize = 64;
 constexpr int kLargestLevel = 7;  // of a descriptor's values, either side of zero
 constexpr int kMostCells = 512;

@@ -1,6 +1,7 @@
 """A poor picture is a result. These are for wrong arguments and things that cannot be read."""
 
 from collections.abc import Collection
+from numbers import Integral
 
 
 class Error(Exception):
@@ -29,6 +30,17 @@ class ModelError(Error):
 
 class BackendError(Error):
     """The backend that was asked for cannot run."""
+
+
+class GalleryError(Error):
+    """A gallery cannot be opened, read or changed."""
+
+
+def check_count(name: str, value: object, most: int | None = None) -> int:
+    if not isinstance(value, Integral) or not 1 <= int(value) <= (most or int(value)):
+        reach = f"to {most}" if most else "up"
+        raise ArgumentError(f"{name} must be a whole number from 1 {reach}, not {value!r}")
+    return int(value)
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:

@@ -1,5 +1,6 @@
 """What is kept of a finger for matching, and its format as bytes."""
 
+import math
 import struct
 import zlib
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ _HEADER = struct.Struct("<4sH8sH")  # magic, format version, model id, number of
 _CHECKSUM = struct.Struct("<I")
 _CELL_BYTES = 2 + DESCRIPTOR_SIZE // 2
 _ZERO_LEVEL = 8  # a descriptor's values are stored as four bits each
+MOST_BYTES = _HEADER.size + EMBEDDING_SIZE + MOST_CELLS * _CELL_BYTES + _CHECKSUM.size
+EMBEDDING_BYTES = slice(_HEADER.size, _HEADER.size + EMBEDDING_SIZE)
 
 
 @dataclass(frozen=True)
@@ -48,21 +51,19 @@ class Template:
                 f"the template has format {version}, and this edgefq reads {FORMAT_VERSION}"
             )
         body = data[: -_CHECKSUM.size]
-        whole = len(body) == _HEADER.size + EMBEDDING_SIZE + count * _CELL_BYTES
+        whole = count <= MOST_CELLS and len(body) == EMBEDDING_BYTES.stop + count * _CELL_BYTES
         if not whole or data[len(body) :] != _CHECKSUM.pack(zlib.crc32(body)):
             raise TemplateError("the template is damaged: its length or checksum is wrong")
 
-        embedding = np.frombuffer(body, np.int8, EMBEDDING_SIZE, _HEADER.size).astype(np.float32)
-        rows = np.frombuffer(body, np.uint8, offset=_HEADER.size + EMBEDDING_SIZE)
-        places, codes = np.split(rows.reshape(-1, _CELL_BYTES), [2], axis=1)
-        levels = np.concatenate([codes & 15, codes >> 4], axis=1).view(np.int8) - _ZERO_LEVEL
+        embedding = np.frombuffer(body[EMBEDDING_BYTES], np.int8).astype(np.float32)
+        rows = np.frombuffer(body, np.uint8, offset=EMBEDDING_BYTES.stop)
         try:
-            cells = _kernels.Cells(levels, places)
+            cells = _kernels.Cells.unpacked(rows.reshape(-1, _CELL_BYTES))
         except ValueError as error:
             raise TemplateError(f"the template is damaged: {error}") from None
-        if not embedding.any():
+        if not (length := math.sqrt(embedding @ embedding)):
             raise TemplateError("the template is damaged: its embedding is empty")
-        embedding /= np.linalg.norm(embedding)
+        embedding /= length
         embedding.flags.writeable = False
         return Template(data, model_id.hex(), embedding, cells)
 

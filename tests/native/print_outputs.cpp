@@ -4,6 +4,7 @@
 #include <random>
 #include <vector>
 
+#include "cosine_index.h"
 #include "dispatch.h"
 #include "kernels.h"
 
@@ -14,9 +15,9 @@ void print(const char* name, const Values& values) {
   std::printf("\n");
 }
 
-int main() {
+int main(int count_of_arguments, char** arguments) {
   using namespace edgefq;
-  std::printf("%s\n", instruction_sets().back().c_str());
+  if (count_of_arguments > 1) use_instruction_set(arguments[1]);
   std::mt19937 random(1);
   const int height = 91, width = 117, pixels = height * width;
   std::vector<uint8_t> gray(pixels), mask(pixels), rgb(3 * pixels), planes(2 * pixels);
@@ -35,6 +36,18 @@ int main() {
   print("ridge_planes", planes);
   skin_log_odds(rgb.data(), prior.data(), pixels, posterior.data());
   print("skin_log_odds", posterior);
+  const int32_t corners[] = {0, 0, 53, 27, 20, 9};
+  std::vector<float> periods(3);
+  patch_periods(gray.data(), width, corners, 3, 4, 16, periods.data());
+  print("patch_periods", periods);
+
+  std::vector<float> vectors(700 * 100), nearest;
+  for (float& value : vectors) value = float(random() % 2001) - 1000;
+  CosineIndex index(100);
+  index.add(vectors.data(), 700);
+  for (const Neighbour& each : index.search(vectors.data(), 11, 3, 1))
+    nearest.insert(nearest.end(), {float(each.row), each.cosine});
+  print("cosine_index", nearest);
 
   const int count = 331;
   std::vector<int8_t> first(count * kDescriptorSize);

@@ -1,4 +1,4 @@
-"""The Arm build, under emulation, against this machine's build with sanitizers."""
+"""The Arm build, under emulation, against this machine's build."""
 
 import shutil
 import subprocess
@@ -11,23 +11,36 @@ HERE = Path(__file__).parent
 CSRC = HERE.parents[1] / "csrc"
 CROSS, EMULATOR = "aarch64-linux-gnu-g++", "qemu-aarch64"
 
-
-def outputs(compiler, runner, program):
-    sources = [HERE / "print_outputs.cpp", *(p for p in CSRC.glob("*.cpp") if p.stem != "bindings")]
-    flags = ["-std=c++17", "-fno-math-errno", "-fno-trapping-math", f"-I{CSRC}", f"-o{program}"]
-    subprocess.run([*compiler, *flags, *sources], check=True)
-    name, *lines = subprocess.check_output([*runner, program], text=True).splitlines()
-    return name, {line.split()[0]: np.array(line.split()[1:], float) for line in lines}
-
-
-@pytest.mark.skipif(
+pytestmark = pytest.mark.skipif(
     not (shutil.which(CROSS) and shutil.which(EMULATOR)), reason=f"needs {CROSS} and {EMULATOR}"
 )
-def test_neon_computes_what_this_machine_does(tmp_path):
-    sanitized = ["g++", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    _, expected = outputs(sanitized, [], tmp_path / "native")
-    name, found = outputs([CROSS, "-O3", "-static"], [EMULATOR], tmp_path / "arm")
-    assert name == "neon"
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("programs")
+    sources = [HERE / "print_outputs.cpp", *(p for p in CSRC.glob("*.cpp") if p.stem != "bindings")]
+    flags = ["-std=c++17", "-fno-math-errno", "-fno-trapping-math", "-pthread", f"-I{CSRC}"]
+    builds = [
+        subprocess.Popen([*compiler, *flags, *sources, f"-o{folder / name}"])
+        for name, compiler in {"native": ["g++", "-O1"], "arm": [CROSS, "-O3", "-static"]}.items()
+    ]
+    assert [build.wait() for build in builds] == [0, 0]
+    return folder
+
+
+def outputs(*command):
+    lines = subprocess.check_output(command, text=True).splitlines()
+    return {line.split()[0]: np.array(line.split()[1:], float) for line in lines}
+
+
+# Without a named set, each processor has to choose one that it can run.
+@pytest.mark.parametrize(
+    ("processor", "named"), [("cortex-a57", []), ("max", ["neon"]), ("max", ["dotprod"])]
+)
+def test_arm_computes_what_this_machine_does(programs, processor, named):
+    expected = outputs(programs / "native")
+    found = outputs(EMULATOR, "-cpu", processor, programs / "arm", *named)
     assert found.keys() == expected.keys() and expected["match_score"][0] > 0.2
     for kernel, values in expected.items():
         np.testing.assert_allclose(found[kernel], values, atol=1e-3, err_msg=kernel)

@@ -1,0 +1,49 @@
+"""Whatever arrays a kernel is given, it answers or raises. CI also runs this under sanitizers."""
+
+from contextlib import suppress
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edgefq import _kernels
+
+SIDES = st.sampled_from([0, 1, 2, 3, 16, 34, 63, 64, 65, 130])
+SPECIAL = [np.nan, np.inf, -np.inf, 0, 1e38, -1e-40]
+
+
+@settings(max_examples=60)
+@given(SIDES, SIDES, st.integers(0, 999), st.floats(width=32), st.floats(width=32))
+def test_no_input_crashes_a_kernel(height, width, seed, low, high):
+    rng = np.random.default_rng(seed)
+
+    def levels(*shape, below=256):
+        return rng.integers(below, size=shape).astype(np.uint8)[:: rng.choice([1, -1])]
+
+    def floats(*shape):
+        odd = rng.random(shape) < rng.choice([0, 0.1])
+        return np.where(odd, rng.choice(SPECIAL, shape), rng.normal(0, 3, shape)).astype(np.float32)
+
+    def compare():
+        cells = _kernels.Cells(
+            levels(height, 64, below=15).view(np.int8) - 7, levels(height, 2, below=64)
+        )
+        assert 0 <= _kernels.match_score(cells, cells) <= 1
+
+    def search():
+        (index := _kernels.CosineIndex(width)).add(floats(height, width))
+        index.remove(seed % 4)
+        assert np.isfinite(index.search(floats(9, width), seed, 2)[1]).all()
+
+    corners = rng.integers(-1, 3, (seed % 18, 2), dtype=np.int32).clip(-(seed % 2))
+    for call in (
+        lambda: _kernels.block_quality(levels(height, width)),
+        lambda: _kernels.ridge_planes(levels(height, width), levels(height, width + seed % 2)),
+        lambda: _kernels.skin_log_odds(levels(height, width, 3), floats(height, width)),
+        lambda: _kernels.patch_periods(levels(height, width), corners, low, high),
+        lambda: _kernels.Cells.unpacked(levels(height, width)),
+        compare,
+        search,
+    ):
+        with suppress(ValueError, IndexError):
+            call()
