@@ -1,4 +1,4 @@
-"""Builds the native module with CMake, which holds the list of sources."""
+"""Builds the kernels with CMake, which holds the list of their sources, and the Cython module."""
 
 import subprocess
 import sys
@@ -11,6 +11,9 @@ from setuptools.command.build_ext import build_ext
 
 class CMakeBuild(build_ext):
     def build_extension(self, ext: Extension) -> None:
+        if ext.sources:
+            super().build_extension(ext)
+            return
         module = Path(self.get_ext_fullpath(ext.name)).resolve()
         configure = [
             "cmake",
@@ -27,4 +30,12 @@ class CMakeBuild(build_ext):
         subprocess.run(["cmake", "--build", self.build_temp], check=True)
 
 
-setup(ext_modules=[Extension("edgefq._kernels", sources=[])], cmdclass={"build_ext": CMakeBuild})
+histograms = Extension(
+    "edgefq_calibration._histograms",
+    ["calibration/_histograms.pyx"],
+    extra_compile_args=["-O3", "-fno-trapping-math"],
+)
+setup(
+    ext_modules=[Extension("edgefq._kernels", sources=[]), histograms],
+    cmdclass={"build_ext": CMakeBuild},
+)

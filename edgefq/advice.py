@@ -51,8 +51,7 @@ def advise_print(measures: Measures, clarity: float, area: float) -> tuple[Feedb
 
 def advise_empty(frame: Frame) -> tuple[Feedback, ...]:
     """For a photo in which no finger was found; the light may be why."""
-    stride = max(min(frame.size) // 32, 1)
-    darkest, brightest = np.percentile(frame.pixels[::stride, ::stride], [5, 95]) / 255
+    darkest, brightest = np.percentile(frame.rgb_resized((40, 40)), [5, 95]) / 255
     return _present(
         {
             Feedback.NO_FINGER: True,

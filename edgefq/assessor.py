@@ -1,26 +1,27 @@
 """How well each finger in an image will match, and what to change if it will not."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Literal, overload
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from .advice import advise_empty, advise_photo, advise_print, merged
 from .bundle import short_id
-from .crop import Crop
+from .crop import Crop, turned_to_fit
 from .errors import ArgumentError, Error
-from .frame import Color, ImageLike, read_frame
+from .frame import Frame
+from .images import Color, ImageLike, read_frame
 from .measures import measure_print, measure_tip
 from .pipeline import KindHint, Located, Pipeline, check_hints, locate
 from .results import Assessment, Failure, Feedback, Finger, Measures
+from .threads import map_ahead
 
-_IMAGES_PER_THREAD = 4  # in each batch
+_GPU_BATCH = 8  # a CPU gains nothing from batches
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,7 @@ class Assessor(Pipeline):
         dpi: float | None = None,
     ) -> Assessment:
         """Takes a path, encoded bytes, a PIL image, or an array whose `color` order is named."""
-        prepared = self._prepare(image, color, kind, dpi)
-        return self._conclude(
-            prepared, iter(self._run([crop.planes for crop in prepared.located.crops]))
-        )
+        return self._assess(image, color, kind, dpi)[0]
 
     @overload
     def assess_many(
@@ -101,6 +99,13 @@ class Assessor(Pipeline):
             raise ArgumentError("assess_many takes a list or iterator of images; assess takes one")
         return self._assess_batches(iter(images), color, kind, dpi, return_errors)
 
+    def _assess(
+        self, image: ImageLike, color: Color | None, kind: KindHint, dpi: float | None
+    ) -> tuple[Assessment, Located]:
+        prepared = self._prepare(image, color, kind, dpi)
+        outputs = self._run([crop.planes for crop in prepared.located.crops])
+        return self._conclude(prepared, iter(outputs)), prepared.located
+
     def _assess_batches(
         self,
         images: Iterator[ImageLike],
@@ -109,33 +114,39 @@ class Assessor(Pipeline):
         dpi: float | None,
         return_errors: bool,
     ) -> Iterator[Assessment | Error]:
+        """Each thread takes a batch from file to result, so decoding and inference overlap."""
+        worker = self._on_one_thread
+
         def prepare(image: ImageLike) -> _Prepared | Error:
             try:
-                return self._prepare(image, color, kind, dpi)
+                return worker._prepare(image, color, kind, dpi)
             except Error as error:
                 return error
 
-        size = _IMAGES_PER_THREAD * self.threads
-        with ThreadPoolExecutor(self.threads) as pool:
-            while batch := list(pool.map(prepare, map(_detached, islice(images, size)))):
-                good = [each for each in batch if isinstance(each, _Prepared)]
-                outputs = iter(
-                    self._run([crop.planes for each in good for crop in each.located.crops])
-                )
-                for each in batch:
-                    if isinstance(each, _Prepared):
-                        yield self._conclude(each, outputs)
-                    elif return_errors:
-                        yield each
-                    else:
-                        raise each
+        def assess(batch: list[ImageLike]) -> list[Assessment | Error]:
+            prepared = [prepare(image) for image in batch]
+            good = [each.located for each in prepared if isinstance(each, _Prepared)]
+            outputs = iter(worker._run([crop.planes for each in good for crop in each.crops]))
+            return [x if isinstance(x, Error) else self._conclude(x, outputs) for x in prepared]
+
+        size = _GPU_BATCH if self.backend == "tensorrt" else 1
+        batches = iter(lambda: [_detached(image) for image in islice(images, size)], [])
+        for results in map_ahead(assess, batches, self.threads):
+            for result in results:
+                if isinstance(result, Error) and not return_errors:
+                    raise result
+                yield result
 
     def _prepare(
         self, image: ImageLike, color: Color | None, kind: KindHint, dpi: float | None
     ) -> _Prepared:
         frame = read_frame(image, color)
-        located = locate(self._finder, frame, kind, dpi)
+        return self._measured(frame, locate(self._finder, frame, kind, dpi))
+
+    @staticmethod
+    def _measured(frame: Frame, located: Located) -> _Prepared:
         if located.kind == "contact":
+            located = replace(located, crops=tuple(map(turned_to_fit, located.crops)))
             measures = [measure_print(crop) for crop in located.crops]
         else:
             pairs = zip(located.tips, located.crops, strict=True)
@@ -198,6 +209,6 @@ def _detached(image: ImageLike) -> ImageLike:
     if isinstance(image, bytearray | memoryview):
         return bytes(image)
     if isinstance(image, Image.Image):
-        with suppress(OSError, ValueError):  # a damaged one is reported in its turn
-            return ImageOps.exif_transpose(image)
+        with suppress(Error):  # a damaged one is reported in its turn
+            return Image.fromarray(read_frame(image).plane.pixels)
     return image.copy() if isinstance(image, np.ndarray) else image

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import _kernels
-from .frame import Color, ImageLike, read_frame
+from .images import Color, ImageLike, read_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,4 +21,4 @@ class BlockMap:
 def block_map(image: ImageLike, *, color: Color | None = None) -> BlockMap:
     """Grades a contact print near 500 dpi, at its own scale."""
     frame = read_frame(image, color)
-    return BlockMap(_kernels.block_quality(frame.to_gray(frame.pixels)))
+    return BlockMap(_kernels.block_quality(frame.gray()))

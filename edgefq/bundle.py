@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import math
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,11 +36,12 @@ class Network:
     id: str  # the same at every precision
     graphs: dict[str, dict[str, str]]  # by precision, the SHA-256 of each file, the graph first
     thresholds: dict[str, float]
+    answers: dict[str, list[float]]  # to the fixed input of the check at load; may be empty
 
 
 class Bundle:
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        self.folder = SHIPPED if folder is None else Path(folder)
+        self.folder = SHIPPED if folder is None else Path(folder).absolute()
         path = self.folder / MANIFEST
         try:
             self.manifest: dict[str, Any] = json.loads(path.read_bytes())
@@ -51,15 +54,27 @@ class Bundle:
                 raise ModelError(f"{path} was trained for other inputs than edgefq prepares")
             self._networks = {
                 name: Network(
-                    str(entry["id"]),
-                    {precision: dict(files) for precision, files in entry["graphs"].items()},
-                    {key: float(value) for key, value in entry["thresholds"].items()},
+                    _checked_id(entry["id"]),
+                    {key: {k: str(v) for k, v in x.items()} for key, x in entry["graphs"].items()},
+                    {key: _finite(value) for key, value in entry["thresholds"].items()},
+                    {
+                        key: list(map(_finite, x))
+                        for key, x in entry.get("answers", {}).items()
+                        if x
+                    },
                 )
                 for name, entry in self.manifest["networks"].items()
             }
         except OSError as error:
             raise ModelError(f"{self.folder} is not a bundle: {path}: {error.strerror}") from error
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (
+            ValueError,
+            KeyError,
+            TypeError,
+            AttributeError,
+            ArithmeticError,
+            RecursionError,
+        ) as error:
             raise ModelError(f"{path} is damaged: {error!r}") from error
 
     def network(self, name: str) -> Network:
@@ -72,6 +87,13 @@ class Bundle:
             raise ModelError(f"{self.folder / MANIFEST} lacks the threshold {name!r} of {network}")
         return self.network(network).thresholds[name]
 
+    def files(self, name: str) -> list[Path]:
+        """Of every graph of a network, checked."""
+        graphs = self.network(name).graphs
+        for precision in graphs:
+            self.graph(name, precision)
+        return sorted({self.folder / file for files in graphs.values() for file in files})
+
     def graph(self, name: str, precision: str) -> Graph:
         files = self.network(name).graphs.get(precision)
         if not files:
@@ -83,6 +105,18 @@ class Bundle:
             if file_digest(path) != expected:
                 raise ModelError(f"{path} is damaged: it does not have the hash in the manifest")
         return Graph(self.folder / next(iter(files)), short_id(*files.values()))
+
+
+def _checked_id(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{16}", text):
+        raise ValueError(f"{text!r} is not a model id")
+    return text
+
+
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError(f"{value} is not a number")
+    return float(value)
 
 
 def file_digest(path: Path) -> str:

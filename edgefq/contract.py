@@ -7,3 +7,13 @@ CELL = 8  # crop pixels per cell of a quality map or a template
 MAP_SHAPE = (CROP_SHAPE[0] // CELL, CROP_SHAPE[1] // CELL)
 DESCRIPTOR_SIZE = 64
 EMBEDDING_SIZE = 512
+INPUT_SHAPES = {
+    "finder": (*THUMBNAIL_SHAPE, 4),
+    "quality": (*CROP_SHAPE, 2),
+    "ridges": (*CROP_SHAPE, 2),
+}
+OUTPUTS = {
+    "finder": ("regions", "poses", "contact"),
+    "quality": ("contact_score", "photo_score", "map"),
+    "ridges": ("descriptors", "reliability", "embedding", "direction", "enhanced"),
+}

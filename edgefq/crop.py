@@ -20,7 +20,9 @@ PRINT_ZOOM = REFERENCE_DPI / RIDGES_PER_INCH / RIDGE_PERIOD  # enlarges a crop t
 _LARGEST_PRINT = 1100  # pixels; with no dpi given, larger images are halved before the search
 _LEAST_PRINT_BLOCKS = 24
 _FAINT_DEVIATION, _MOST_GAIN = 24, 3
+_COARSEST_SURE = 9  # pixels; a patch holds too few coarser ridges for their peak to stand out
 _FEWEST_RIDGES = 20  # across a print that is finer than 500 dpi
+_WORTH_TURNING = 1.03  # times as much of a print in the crop
 _END_TO_CENTRE = 0.6 * CROP_SHAPE[0]
 _PATCH_GRID = np.array([(x, y) for x in (-0.9, 0, 0.9) for y in (-1.5, -0.75, 0, 0.75, 1.5)])
 
@@ -60,8 +62,7 @@ class Crop:
 
 def crop_tip(frame: Frame, tip: Tip) -> Crop:
     expected = tip.width / RIDGES_ACROSS_A_FINGER
-    around = Region(frame.pixels).around(tip.polygon, margin=0.2 * tip.width)
-    region = Region(frame.to_gray(around.pixels), around.corner).reduced(expected / 5.5)
+    region = frame.gray_around(tip.polygon, 0.2 * tip.width, coarsest_step=expected / 5.5)
 
     patches = Pose(tip.centre, tip.up, 0.2 * tip.width, (1, 1)).to_frame(_PATCH_GRID)
     period = _measure_period(region, patches, expected / 1.6, expected * 1.4)
@@ -73,17 +74,19 @@ def crop_tip(frame: Frame, tip: Tip) -> Crop:
     return Crop(region, pose, tip.polygon, tip.polygon, period)
 
 
-def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
+def crop_print(frame: Frame, dpi: float | None, panel: np.ndarray | None = None) -> Crop | None:
     """The contact print in a frame, or None if nothing there has a ridge's contrast and flow."""
-    coarsest_step = 1.4 * dpi / REFERENCE_DPI if dpi else 2 * max(frame.size) / _LARGEST_PRINT
-    region = Region(frame.to_gray(frame.pixels)).reduced(coarsest_step)
+    shown = corners(*frame.size) if panel is None else panel
+    side = float((shown[2] - shown[0]).max()) + 1
+    coarsest_step = 1.4 * dpi / REFERENCE_DPI if dpi else 2 * side / _LARGEST_PRINT
+    region = frame.gray_around(shown, 0, coarsest_step)
     blocks = _print_blocks(region.pixels)
     if blocks is None:
         return None
     if _is_inverted(region.pixels, blocks):
         region = replace(region, pixels=cv2.bitwise_not(region.pixels))
-    block_grid = Region(blocks, step=region.step * _kernels.BLOCK)
-    polygon = np.minimum(block_grid.to_frame(convex_outline(blocks)[0]), np.array(frame.size) - 1)
+    block_grid = Region(blocks, region.corner, region.step * _kernels.BLOCK)
+    polygon = np.minimum(block_grid.to_frame(convex_outline(blocks)[0]), shown[2])
     moments = cv2.moments(blocks, binaryImage=True)
     middle = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
     spread = np.sqrt(np.array([moments["mu20"], moments["mu02"]]) / moments["m00"])
@@ -102,7 +105,21 @@ def crop_print(frame: Frame, dpi: float | None) -> Crop | None:
     x, y = block_grid.to_frame(middle).tolist()
     pose = Pose((x, y), (0, -1), _steadied_step(period, expected), CROP_SHAPE)
     # The network sees all of the image, so that it judges faint ridges outside the outline too.
-    return Crop(region.reduced(1.1 * pose.step), pose, polygon, corners(*frame.size), period)
+    return Crop(region.reduced(1.1 * pose.step), pose, polygon, shown, period)
+
+
+def turned_to_fit(crop: Crop) -> Crop:
+    """A print that lies aslant or sideways would otherwise lose its ends, and score lower."""
+    outline = crop.polygon.astype(np.float32)
+
+    def held(pose: Pose) -> float:
+        window = pose.to_frame(corners(*CROP_SHAPE[::-1])).astype(np.float32)
+        return cv2.intersectConvexConvex(outline, window)[0]
+
+    shape = cv2.moments(outline)
+    angle = 0.5 * math.atan2(2 * shape["mu11"], shape["mu20"] - shape["mu02"]) % math.pi
+    along = replace(crop.pose, up=(-math.cos(angle), -math.sin(angle)))
+    return replace(crop, pose=along) if held(along) > _WORTH_TURNING * held(crop.pose) else crop
 
 
 def _steadied_step(measured: float | None, expected: float) -> float:
@@ -113,7 +130,12 @@ def _steadied_step(measured: float | None, expected: float) -> float:
 def _measure_period(region: Region, patches: np.ndarray, low: float, high: float) -> float | None:
     step = region.step
     period = ridge_period(region.pixels, region.from_frame(patches), low / step, high / step)
-    return period and period * step
+    period, sure = period and period * step, _COARSEST_SURE * step
+    if high > 1.5 * sure and (period is None or period > 1.2 * sure):
+        halved = region.reduced(2 * step)
+        if halved.step > step:
+            return _measure_period(halved, patches, max(low, sure), high) or period
+    return period
 
 
 def _is_inverted(gray: np.ndarray, blocks: np.ndarray) -> bool:

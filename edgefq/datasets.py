@@ -1,11 +1,13 @@
 """Labelled images: a CSV manifest, or a folder of `<finger>_<impression>` files."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import ArgumentError
-from .frame import IMAGE_SUFFIXES
+from .images import IMAGE_SUFFIXES
+from .tables import Row, read_table
+
+MANIFEST_COLUMNS = ("path", "finger", "subject", "split", "dpi")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ def read_dataset(source: Path) -> list[LabelledImage]:
     if source.is_dir() and not manifest.exists():
         images = [_from_name(path, source) for path in image_files(source)]
     else:
-        images = _from_manifest(manifest)
+        images = [_from_row(row) for row in read_table(manifest, MANIFEST_COLUMNS[:2])]
     if not images:
         raise ArgumentError(f"{source} holds no images")
     return images
@@ -48,47 +50,13 @@ def _from_name(path: Path, folder: Path) -> LabelledImage:
     return LabelledImage(path, finger, subject=finger)
 
 
-def _from_manifest(manifest: Path) -> list[LabelledImage]:
-    images = []
-    for line, row in read_table(manifest, ("path", "finger")):
-        try:
-            dpi = float(row["dpi"].replace(",", ".")) if row.get("dpi") else None
-        except ValueError:
-            raise ArgumentError(
-                f"{manifest}, line {line}: the dpi {row['dpi']!r} is not a number"
-            ) from None
-        subject = row.get("subject") or row["finger"]
+def _from_row(row: Row) -> LabelledImage:
+    subject, finger = row.cells.get("subject"), row.cells["finger"]
+    return LabelledImage(
+        row.source.parent / row.path("path"),
         # Labs often number fingers 1 to 10 within each subject.
-        finger = f"{subject}/{row['finger']}" if row.get("subject") else row["finger"]
-        path = manifest.parent / row["path"].replace("\\", "/")
-        images.append(
-            LabelledImage(path, finger, subject, row.get("split", "").lower() or None, dpi)
-        )
-    return images
-
-
-def read_table(path: Path, required: tuple[str, ...]) -> list[tuple[int, dict[str, str]]]:
-    """Numbered rows of a CSV file as spreadsheets save it, under lower-case column names."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise ArgumentError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from None
-    except OSError as error:
-        raise ArgumentError(f"cannot read {path}: {error.strerror}") from error
-
-    for delimiter in ",;\t":
-        header: list[str] = []
-        table = []
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        for cells in ([cell.strip() for cell in row] for row in reader):
-            if not header:
-                names = [cell.lower() for cell in cells]
-                header = names if set(required) <= set(names) else []
-            elif any(cells):
-                row = dict(zip(header, cells, strict=False))
-                if empty := [name for name in required if not row.get(name)]:
-                    raise ArgumentError(f"{path}, line {reader.line_num}: {empty[0]} is empty")
-                table.append((reader.line_num, row))
-        if header:
-            return table
-    raise ArgumentError(f"{path} needs a header row with the columns {' and '.join(required)}")
+        finger=f"{subject}/{finger}" if subject else finger,
+        subject=subject or finger,
+        split=row.cells.get("split", "").lower() or None,
+        dpi=row.number("dpi", if_empty=0) or None,
+    )

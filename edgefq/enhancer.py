@@ -8,16 +8,20 @@ import numpy as np
 
 from .contract import CROP_SHAPE
 from .crop import PRINT_ZOOM, Crop
-from .frame import Color, ImageLike
+from .images import Color
 from .pipeline import KindHint
 from .region import Pose
-from .ridges import RidgePipeline, Ridges
+from .ridges import FingerSource, RidgePipeline, Ridges
 
 _OVERLAP = 32  # pixels that neighbouring tiles share
 _MOST_TILES = 4  # each way
 _MARGIN = 8  # around the finger's outline
 _CONTRAST = 0.6
-_FADE = (0.15, 0.6)  # the reliability at which ridges vanish, and reach full strength
+# The reliability at which ridges vanish and reach full strength, and the same for their amplitude.
+_PRINT_FADE, _PHOTO_FADE, _SURE = (0.15, 0.6), (0.4, 0.7), (0.22, 0.48)
+_SURENESS_REACH = 12  # pixels
+_RADIUS, _MOST_UNROLLED = 0.55, 1.2  # in finger widths, and radians to each side
+_PHOTO_ZOOM = 0.84 * PRINT_ZOOM  # a photo's ridges measure finer than they are, being foreshortened
 _RAMPS = [
     np.minimum(np.arange(1, n + 1), np.arange(n, 0, -1)).clip(0, _OVERLAP) for n in CROP_SHAPE
 ]
@@ -29,7 +33,7 @@ class Enhancer(RidgePipeline):
 
     def enhance(
         self,
-        image: ImageLike,
+        image: FingerSource,
         *,
         color: Color | None = None,
         kind: KindHint = "auto",
@@ -38,39 +42,59 @@ class Enhancer(RidgePipeline):
         """Dark ridges on white, as uint8. Raises `NoFingerError` if there are none to enhance.
 
         A contact print keeps its size and place. A photo gives its clearest fingertip as a scanner
-        would: upright, mirrored, and at about 500 dpi.
+        would: upright, mirrored, flattened and at about 500 dpi.
         """
         ridges = self._clearest_finger(image, color, kind, dpi)
-        canvas, pose = self._whole_finger(ridges)
-        if ridges.mirrored:
-            canvas = cv2.resize(
-                canvas[:, ::-1], None, None, PRINT_ZOOM, PRINT_ZOOM, cv2.INTER_CUBIC
-            )
-        else:
+        relief, reliability, pose = self._whole_finger(ridges)
+        if not ridges.mirrored:
             size = (ridges.crop.shown.max(0) + 1).astype(int).tolist()
-            canvas = cv2.warpAffine(
-                canvas, pose.matrix(), size, None, cv2.INTER_CUBIC, borderValue=255
+            paper = _inked(relief, _ramp(reliability, _PRINT_FADE))
+            return cv2.warpAffine(
+                paper, pose.matrix(), size, None, cv2.INTER_CUBIC, borderValue=255
             )
-        return canvas
+        # A photo's guessed ridges would give a matcher as many false minutiae as true ones.
+        sureness = np.sqrt(cv2.GaussianBlur(relief * relief, (0, 0), _SURENESS_REACH))
+        strength = _ramp(reliability, _PHOTO_FADE, lenient=True) * _ramp(
+            sureness, _SURE, lenient=True
+        )
+        width = float(np.ptp(pose.from_frame(ridges.crop.polygon)[:, 0]))
+        return _unrolled(_inked(relief, strength)[:, ::-1], _RADIUS * width)
 
-    def _whole_finger(self, ridges: Ridges) -> tuple[np.ndarray, Pose]:
-        """A finger may be larger than the network's crop, so it is enhanced in tiles."""
+    def _whole_finger(self, ridges: Ridges) -> tuple[np.ndarray, np.ndarray, Pose]:
+        """The ridges and their reliability. A finger may be larger than a crop, so in tiles."""
         pose, tiles, starts = _tiling(ridges.crop)
-        total, weights = np.zeros((2, *pose.shape), np.float32)
+        relief, reliability, weights = np.zeros((3, *pose.shape), np.float32)
+        as_seen = np.s_[:, :: -1 if ridges.mirrored else 1]
         for tile, (x, y) in zip(self._read(tiles, ridges.mirrored), starts, strict=True):
             place = np.s_[y : y + CROP_SHAPE[0], x : x + CROP_SHAPE[1]]
-            total[place] += _ink(tile) * _TILE_WEIGHTS
+            chances = cv2.resize(tile.outputs["reliability"], CROP_SHAPE[::-1])
+            relief[place] += tile.outputs["enhanced"][as_seen] * _TILE_WEIGHTS
+            reliability[place] += chances[as_seen] * _TILE_WEIGHTS
             weights[place] += _TILE_WEIGHTS
-        return (255.5 - 255 * total / weights).astype(np.uint8), pose
+        return relief / weights, reliability / weights, pose
 
 
-def _ink(tile: Ridges) -> np.ndarray:
-    """Ridges fade where they are unreliable: a hard end would read as a minutia."""
-    low, high = _FADE
-    reliability = cv2.resize(tile.outputs["reliability"], CROP_SHAPE[::-1])
-    ink = (0.5 + _CONTRAST * tile.outputs["enhanced"]).clip(0, 1)
-    ink *= ((reliability - low) / (high - low)).clip(0, 1)
-    return ink[:, ::-1] if tile.mirrored else ink
+def _ramp(values: np.ndarray, ends: tuple[float, float], lenient: bool = False) -> np.ndarray:
+    """`lenient` lowers both ends for a poor finger, which then still keeps its best part."""
+    low, high = ends
+    if lenient:
+        values = values * max(high / max(float(np.percentile(values[::4, ::4], 90)), 0.1), 1)
+    return ((values - low) / (high - low)).clip(0, 1)
+
+
+def _inked(relief: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    """Ridges fade out, since a hard end would read as a minutia."""
+    return (255.5 - 255 * (0.5 + _CONTRAST * relief).clip(0, 1) * strength).astype(np.uint8)
+
+
+def _unrolled(tip: np.ndarray, radius: float) -> np.ndarray:
+    """Flattens a cylinder, whose sides a camera sees foreshortened, to about 500 dpi."""
+    height, width = tip.shape
+    angles = np.arange(-_MOST_UNROLLED, _MOST_UNROLLED, 1 / (radius * _PHOTO_ZOOM))
+    x, y = np.meshgrid(width / 2 + radius * np.sin(angles), np.arange(0, height, 1 / _PHOTO_ZOOM))
+    return cv2.remap(
+        tip, x.astype(np.float32), y.astype(np.float32), cv2.INTER_CUBIC, borderValue=255
+    )
 
 
 def _tiling(crop: Crop) -> tuple[Pose, list[Crop], list[tuple[int, int]]]:

@@ -10,7 +10,9 @@ def require(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        raise Error(
-            f"this needs {error.name}, from the {extra} extra: "
-            f"run pip install '.[{extra}]' in edgefq's folder"
-        ) from error
+        cause = f"this needs {error.name}, from the {extra} extra"
+        raise Error(f"{cause}: {install_hint(extra)}") from error
+
+
+def install_hint(extra: str) -> str:
+    return f"run pip install '.[{extra}]' in edgefq's folder"

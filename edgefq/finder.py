@@ -7,7 +7,6 @@ import numpy as np
 from .backends import Runner
 from .crop import Tip
 from .frame import Frame
-from .region import Region
 from .thumbnail import is_transposed, thumbnail, thumbnail_scale
 from .tips import find_tips
 
@@ -15,6 +14,7 @@ _SMALL_FINGER = 16  # thumbnail pixels across; a finger under this is looked at 
 _HINT_ODDS = -1.5  # of a fingertip, for a place to be included in that closer look
 _CONTEXT = 2.5  # finger widths around those places
 _LEAST_ZOOM = 1.2
+_UNSURE_ODDS = -4  # of a contact print; a dark one on a grey ground looks much like a photo
 
 
 class Look:
@@ -24,6 +24,7 @@ class Look:
         self._finder, self._frame = finder, frame
         outputs = finder.run(thumbnail(frame)[None])
         self.is_contact = bool(outputs["contact"][0] >= 0)
+        self.may_be_contact = bool(outputs["contact"][0] >= _UNSURE_ODDS)
         self._regions, self._poses = outputs["regions"][0], outputs["poses"][0]
         if is_transposed(frame):
             self._regions = self._regions.transpose(0, 2, 1)
@@ -32,15 +33,15 @@ class Look:
     def tips(self) -> list[Tip]:
         """From left to right, as seen with the fingers pointing up."""
         if closer := self._closer():
-            part = Look(self._finder, replace(self._frame, pixels=closer.pixels))
-            if tips := part._traced():
-                return [_shifted(tip, closer.corner) for tip in tips]
+            part, corner = closer
+            if tips := Look(self._finder, part)._traced():
+                return [_shifted(tip, corner) for tip in tips]
         return self._traced()
 
     def _traced(self) -> list[Tip]:
         return find_tips(self._frame, self._regions, self._poses)
 
-    def _closer(self) -> Region | None:
+    def _closer(self) -> tuple[Frame, tuple[float, float]] | None:
         """The part of the frame around small fingertips, if looking at it alone enlarges them."""
         rows, columns = np.nonzero(self._regions[1] > _HINT_ODDS)
         if not len(rows):
@@ -50,8 +51,8 @@ class Look:
             return None
         scale = thumbnail_scale(self._frame.size)
         places = (np.stack([columns, rows], 1) + 0.5) * (2 / scale)
-        part = Region(self._frame.pixels).around(places, _CONTEXT * max(width, 4) / scale)
-        return part if thumbnail_scale(part.pixels.shape[:2]) > _LEAST_ZOOM * scale else None
+        part, corner = self._frame.part(places, _CONTEXT * max(width, 4) / scale)
+        return (part, corner) if thumbnail_scale(part.size) > _LEAST_ZOOM * scale else None
 
 
 def _shifted(tip: Tip, by: tuple[float, float]) -> Tip:

@@ -1,154 +1,103 @@
-"""Any image that a caller may pass, as upright 8-bit pixels."""
+"""An upright 8-bit image, in the layout it came in. Only what is cut out of it gets converted."""
 
-import io
-import os
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
-from typing import Literal, get_args
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
 
-from .errors import ArgumentError, ImageError, check_choice
+from .region import Pose, Region
 
-ImageLike = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray
-Color = Literal["rgb", "bgr", "rgba", "bgra", "gray"]
+Layout = Literal["gray", "rgb", "bgr", "rgba", "bgra", "nv12", "nv21", "yuyv", "uyvy"]
 
-MAX_SIDE = 32_000
-IMAGE_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in "bmp heic heif jp2 jpeg jpg pgm png ppm tif tiff webp wsq".split()  # noqa: SIM905
+_TO_GRAY = {
+    "rgb": cv2.COLOR_RGB2GRAY,
+    "bgr": cv2.COLOR_BGR2GRAY,
+    "rgba": cv2.COLOR_RGBA2GRAY,
+    "bgra": cv2.COLOR_BGRA2GRAY,
+}
+_TO_RGB = {
+    "gray": cv2.COLOR_GRAY2RGB,
+    "bgr": cv2.COLOR_BGR2RGB,
+    "rgba": cv2.COLOR_RGBA2RGB,
+    "bgra": cv2.COLOR_BGRA2RGB,
+}
+_CHROMA_CHANNELS = {"nv12": (0, 1), "nv21": (1, 0), "yuyv": (1, 3), "uyvy": (0, 2)}
+_LUMA_GAIN, _BLACK = 255 / 219, 16  # BT.601 in video range, as OpenCV reads cameras
+_YUV_TO_RGB = np.array(
+    [[_LUMA_GAIN, 0, 1.596], [_LUMA_GAIN, -0.391, -0.813], [_LUMA_GAIN, 2.018, 0]]
 )
-_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "HEIF", "WSQ")
-_FLIP_CODES = {2: 1, 3: -1, 0: 0}
-_STRIP = 128
+_YUV_TO_RGB = np.column_stack([_YUV_TO_RGB, -_YUV_TO_RGB @ (_BLACK, 128, 128)])
 
 
 @dataclass(frozen=True)
 class Frame:
-    """Grey or three-channel pixels. Conversions wait until a region has been cut out."""
+    """Coordinates are the input's own pixels, however finely it has been decoded."""
 
-    pixels: np.ndarray
-    bgr: bool = False
+    plane: Region
+    size: tuple[int, int]
+    layout: Layout = "gray"
+    chroma: Region | None = None  # of the YUV layouts
+    finer: Callable[[int], Region] | None = None  # decodes a reduced JPEG's grey at a smaller step
+    panels: tuple[np.ndarray, ...] = ()  # the corners of each print, where a record held several
 
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.pixels.shape[1], self.pixels.shape[0]
+    @staticmethod
+    def of(pixels: np.ndarray, layout: Layout = "gray") -> "Frame":
+        return Frame(Region(pixels), (pixels.shape[1], pixels.shape[0]), layout)
 
-    def to_gray(self, pixels: np.ndarray) -> np.ndarray:
-        if pixels.ndim == 2:
-            return pixels
-        return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY if self.bgr else cv2.COLOR_RGB2GRAY)
+    def gray(self) -> np.ndarray:
+        return self._to_gray(self._plane_for(1).pixels)
 
-    def to_rgb(self, pixels: np.ndarray) -> np.ndarray:
-        if pixels.ndim == 2:
-            return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
-        return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if self.bgr else pixels
+    def rgb(self) -> np.ndarray:
+        return self.rgb_resized(self.size)
 
+    def gray_around(self, points: np.ndarray, margin: float, coarsest_step: float) -> Region:
+        part = self._plane_for(coarsest_step).around(points, margin)
+        return Region(self._to_gray(part.pixels), part.corner, part.step).reduced(coarsest_step)
 
-def read_frame(image: ImageLike, color: Color | None = None) -> Frame:
-    if color is not None:
-        check_choice("color", color, get_args(Color))
-    if isinstance(image, np.ndarray):
-        return _from_array(image, color)
-    if isinstance(image, Image.Image):
-        return _decode(image, "the image")
-    if isinstance(image, bytes | bytearray | memoryview):
-        return _decode(io.BytesIO(image), "the image")
-    if isinstance(image, str | os.PathLike):
-        return _decode(os.fspath(image), os.fspath(image))
-    raise ArgumentError(
-        f"an image is a path, bytes, a PIL image or a NumPy array, not {type(image).__name__}"
-    )
-
-
-def _from_array(array: np.ndarray, color: Color | None) -> Frame:
-    if array.ndim == 3 and array.shape[2] == 1:
-        array = array[..., 0]
-    if array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[2] not in (3, 4)):
-        raise ArgumentError(
-            f"an array is (height, width) or (height, width, 3 or 4), not {array.shape}"
+    def gray_at(self, points: np.ndarray, spacing: float) -> np.ndarray:
+        """The levels at a grid of x, y that are about `spacing` apart."""
+        plane = self._plane_for(2 * spacing)
+        places = plane.from_frame(points).astype(np.float32)
+        return self._to_gray(
+            cv2.remap(plane.pixels, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         )
-    if array.size == 0 or max(array.shape) > MAX_SIDE:
-        raise ArgumentError(f"an image's sides are 1 to {MAX_SIDE} pixels, not {array.shape[:2]}")
-    if array.dtype.kind != "u" or array.itemsize > 2:
-        raise ArgumentError(
-            f"the range of a {array.dtype} array is ambiguous: pass uint8 (0-255) or uint16"
-        )
-    if array.ndim == 3 and (color is None or color == "gray" or len(color) != array.shape[2]):
-        alpha = "a" * (array.shape[2] - 3)
-        raise ArgumentError(
-            f'name the order of this array\'s channels: color="bgr{alpha}" if it comes from '
-            f'OpenCV, or color="rgb{alpha}"'
-        )
-    if array.itemsize == 2:
-        # Sensors put 8 to 16 bits in a 16-bit word, and the brightest pixel tells how many.
-        spare_bits = max(int(array.max()).bit_length() - 8, 0)
-        array = (array >> (spare_bits + spare_bits % 2)).astype(np.uint8)
-    if array.ndim == 3:
-        array = array[..., :3]
-    return Frame(np.ascontiguousarray(array), bgr=color in ("bgr", "bgra"))
 
+    def rgb_view(self, pose: Pose) -> np.ndarray:
+        return self._to_rgb(lambda region: region.view(pose))
 
-def _decode(source: str | io.BytesIO | Image.Image, name: str) -> Frame:
-    try:
-        if isinstance(source, Image.Image):
-            pixels, orientation = _pixels(source), _orientation(source)
-        else:
-            with Image.open(source, formats=_readable_formats()) as picture:
-                if max(picture.size) > MAX_SIDE:
-                    raise ValueError(f"a side is longer than {MAX_SIDE} pixels")
-                pixels, orientation = _pixels(picture), _orientation(picture)
-                picture.close()  # frees Pillow's copy before turning makes another
-    except Image.UnidentifiedImageError as error:
-        formats = ", ".join(_FORMATS)
-        raise ImageError(
-            f"cannot read {name}: it is not one of {formats} (which needs the wsq extra)"
-        ) from error
-    except Exception as error:  # decoders raise many types for a damaged file
-        cause = getattr(error, "strerror", None) or error
-        raise ImageError(f"cannot read {name}: {cause}") from error
-    if orientation > 4:
-        pixels = cv2.transpose(pixels)
-    if orientation % 4 != 1:
-        cv2.flip(pixels, _FLIP_CODES[orientation % 4], pixels)
-    return _from_array(pixels, "rgb")
+    def rgb_resized(self, size: tuple[int, int], method: int = cv2.INTER_LINEAR) -> np.ndarray:
+        return self._to_rgb(lambda region: cv2.resize(region.pixels, size, interpolation=method))
 
+    def part(self, points: np.ndarray, margin: float) -> tuple["Frame", tuple[float, float]]:
+        """The frame around some points, and where its top left corner lies in this one."""
+        plane = self.plane.around(points, margin)
+        (left, top), (height, width) = plane.corner, plane.pixels.shape[:2]
+        size = (round(width * plane.step), round(height * plane.step))
+        chroma = self.chroma and self.chroma.around(points, margin)
+        if chroma:
+            chroma = replace(chroma, corner=(chroma.corner[0] - left, chroma.corner[1] - top))
+        return Frame(replace(plane, corner=(0, 0)), size, self.layout, chroma), (left, top)
 
-def _orientation(picture: Image.Image) -> int:
-    """EXIF's: 2 to 4 are flips, and 5 to 8 are 1 to 4 transposed."""
-    tag = picture.getexif().get(ExifTags.Base.Orientation, 1)
-    return int(tag) if tag in range(1, 9) else 1
+    def _plane_for(self, coarsest_step: float) -> Region:
+        if self.finer is None or self.plane.step <= coarsest_step:
+            return self.plane
+        return self.finer(1 << max(int(coarsest_step).bit_length() - 1, 0))
 
+    def _luma(self, pixels: np.ndarray) -> np.ndarray:
+        return pixels if pixels.ndim == 2 else cv2.extractChannel(pixels, self.layout.index("y"))
 
-def _pixels(picture: Image.Image) -> np.ndarray:
-    if picture.mode == "F":
-        raise ValueError("the range of floating-point pixels is ambiguous; save 8 or 16 bits")
-    if picture.mode.startswith("I"):
-        return np.asarray(picture).clip(0, 65535).astype(np.uint16)
-    if picture.has_transparency_data:
-        paper = Image.new("RGBA", picture.size, "white")
-        picture = Image.alpha_composite(paper, picture.convert("RGBA"))
-    if picture.mode not in ("L", "RGB"):
-        picture = picture.convert("RGB")
-    # In strips, since np.asarray would hold two more copies of a large photo at once.
-    picture.load()
-    width, height = picture.size
-    pixels = np.empty((height, width, 3)[: 2 + (picture.mode == "RGB")], np.uint8)
-    for top in range(0, height, _STRIP):
-        strip = picture.crop((0, top, width, min(top + _STRIP, height)))
-        pixels[top : top + _STRIP] = np.asarray(strip)
-    return pixels
+    def _to_gray(self, pixels: np.ndarray) -> np.ndarray:
+        if self.chroma:
+            luma = self._luma(pixels)
+            return cv2.addWeighted(luma, _LUMA_GAIN, luma, 0, -_BLACK * _LUMA_GAIN)
+        return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, _TO_GRAY[self.layout])
 
-
-@cache
-def _readable_formats() -> tuple[str, ...]:
-    """Pillow knows many more, some through other programs, that no camera or scanner writes."""
-    import pi_heif
-
-    pi_heif.register_heif_opener()
-    with suppress(ImportError):
-        import wsq  # noqa: F401  (registers itself with Pillow)
-    return tuple(name for name in _FORMATS if name != "WSQ" or name in Image.OPEN)
+    def _to_rgb(self, sample: Callable[[Region], np.ndarray]) -> np.ndarray:
+        pixels = sample(self.plane)
+        if self.chroma:
+            chroma = cv2.split(sample(self.chroma))
+            u, v = (chroma[channel] for channel in _CHROMA_CHANNELS[self.layout])
+            return cv2.transform(cv2.merge([self._luma(pixels), u, v]), _YUV_TO_RGB)
+        return pixels if self.layout == "rgb" else cv2.cvtColor(pixels, _TO_RGB[self.layout])

@@ -10,13 +10,13 @@ import numpy as np
 from . import _kernels
 from .contract import MAP_SHAPE
 from .errors import ArgumentError, TemplateError
-from .frame import Color, ImageLike
+from .images import Color
 from .pipeline import KindHint
-from .ridges import RidgePipeline, Ridges
+from .ridges import FingerSource, RidgePipeline, Ridges
 from .template import MOST_CELLS, Template, pack_template
+from .thresholds import FMR_EXPONENTS, Thresholds
 
 DEFAULT_FMR = 1e-4
-FMR_EXPONENTS = range(1, 10)  # a bundle holds a threshold for ten to the minus each of these
 
 _TOLERATED_TURN = math.radians(25)  # descriptors bear this much; estimates of less are mostly noise
 _MOST_TURNS = 2
@@ -37,7 +37,7 @@ class Matcher(RidgePipeline):
 
     def template(
         self,
-        image: ImageLike,
+        image: FingerSource,
         *,
         color: Color | None = None,
         kind: KindHint = "auto",
@@ -48,7 +48,7 @@ class Matcher(RidgePipeline):
 
     def templates(
         self,
-        image: ImageLike,
+        image: FingerSource,
         *,
         color: Color | None = None,
         kind: KindHint = "auto",
@@ -75,12 +75,11 @@ class Matcher(RidgePipeline):
         strictest, loosest = 10.0 ** -FMR_EXPONENTS[-1], 10.0 ** -FMR_EXPONENTS[0]
         if not (isinstance(fmr, Real) and strictest <= fmr <= loosest):
             raise ArgumentError(f"fmr must be from {strictest:g} to {loosest:g}, not {fmr!r}")
-        return float(np.interp(-math.log10(fmr), *self._thresholds))
+        return self._thresholds.at(fmr)
 
     @cached_property
-    def _thresholds(self) -> np.ndarray:
-        scores = [self._bundle.threshold("ridges", f"fmr_1e-{n}") for n in FMR_EXPONENTS]
-        return np.array([FMR_EXPONENTS, scores])
+    def _thresholds(self) -> Thresholds:
+        return Thresholds(self._bundle)
 
     def _template(self, ridges: Ridges) -> Template:
         for _ in range(_MOST_TURNS):

@@ -2,14 +2,13 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from . import _kernels
 from .blocks import BlockMap
 from .crop import Crop, Tip
 from .frame import Frame
-from .region import Pose, Region
+from .region import Pose
 from .results import Measures
 
 _OVEREXPOSED = 235  # in the brightest channel; cameras compress highlights well before 255
@@ -20,7 +19,7 @@ _EDGE_SAMPLES = np.arange(-32, 33, dtype=np.float32) * _EDGE_STEP
 
 def measure_tip(frame: Frame, tip: Tip, crop: Crop) -> Measures:
     pose = Pose(tip.centre, tip.up, tip.width / 24, (40, 24))
-    rgb = frame.to_rgb(Region(frame.pixels).view(pose))
+    rgb = frame.rgb_view(pose)
     brightest = np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2])
     brightest = brightest[pose.fill(tip.polygon).view(bool)]
     count = max(len(brightest), 1)
@@ -75,10 +74,7 @@ def _edge_blur(frame: Frame, edge: np.ndarray, normals: np.ndarray, width: float
     if len(edge) < 3:
         return None
     points = edge[:, None] + normals[:, None] * (width * _EDGE_SAMPLES[:, None])
-    profiles = cv2.remap(
-        frame.pixels, points.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )
-    levels = frame.to_gray(profiles).astype(np.float32)
+    levels = frame.gray_at(points, width * _EDGE_STEP).astype(np.float32)
     slopes = np.abs(levels[:, 2:] - levels[:, :-2]).max(1) / (2 * _EDGE_STEP)
     heights = levels.max(1) - levels.min(1)
     clearest = np.argsort(heights)[len(heights) // 3 :]

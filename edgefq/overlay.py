@@ -13,14 +13,14 @@ _MAP_OPACITY = 0.35
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def draw_overlay(frame: Frame, result: Assessment) -> np.ndarray:
+def draw_overlay(frame: Frame, result: Assessment, caption: str | None = None) -> np.ndarray:
     """RGB. The map runs from red, unclear, through yellow to green."""
     scale = min(_LONGEST_SIDE / max(frame.size), 1)
-    size = tuple(max(round(side * scale), 1) for side in frame.size)
-    canvas = frame.to_rgb(cv2.resize(frame.pixels, size, interpolation=cv2.INTER_AREA))
+    size = max(round(frame.size[0] * scale), 1), max(round(frame.size[1] * scale), 1)
+    canvas = frame.rgb_resized(size, cv2.INTER_AREA)
     text_size = max(size) / 1100
     for finger in result.fingers:
-        _tint(canvas, finger, scale)
+        _tint(canvas, finger, finger.crop_to_image * scale)
     for finger in result.fingers:
         colour = _GOOD if finger.acceptable else _POOR
         outline = np.rint(finger.polygon * scale).astype(np.int32)
@@ -28,16 +28,23 @@ def draw_overlay(frame: Frame, result: Assessment) -> np.ndarray:
         _label(
             canvas, str(finger.score), outline[outline[:, 1].argmax()].tolist(), text_size, colour
         )
-    verdict = "Acceptable" if result.acceptable else result.feedback[0].text
+    verdict = caption or ("Acceptable" if result.acceptable else result.feedback[0].text)
     _label(canvas, verdict, [0, size[1]], 0.8 * text_size, _GOOD if result.acceptable else _POOR)
     return canvas
 
 
-def _tint(canvas: np.ndarray, finger: Finger, scale: float) -> None:
+def draw_map(finger: Finger) -> np.ndarray:
+    """RGB: the finger's crop, and the same again under its quality map."""
+    plain = cv2.cvtColor(finger.crop, cv2.COLOR_GRAY2RGB)
+    _tint(tinted := plain.copy(), finger, np.eye(2, 3))
+    return np.hstack([plain, tinted])
+
+
+def _tint(canvas: np.ndarray, finger: Finger, crop_to_canvas: np.ndarray) -> None:
     quality = cv2.resize(finger.quality_map, CROP_SHAPE[::-1])
     heat = np.dstack([2 - 2 * quality, 2 * quality, np.zeros_like(quality), finger.mask])
     placed = cv2.warpAffine(
-        (255 * heat.clip(0, 1)).astype(np.uint8), finger.crop_to_image * scale, canvas.shape[1::-1]
+        (255 * heat.clip(0, 1)).astype(np.uint8), crop_to_canvas, canvas.shape[1::-1]
     )
     blended = cv2.addWeighted(canvas, 1 - _MAP_OPACITY, placed[..., :3], _MAP_OPACITY, 0)
     np.copyto(canvas, blended, where=placed[..., 3:] > 127)

@@ -1,9 +1,11 @@
 """What every job starts with: a bundle, a backend, and the way from an image to its fingers."""
 
 import os
-from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import Literal, get_args
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Literal, TypeVar, cast, get_args
 
 import numpy as np
 
@@ -14,15 +16,16 @@ from .errors import ArgumentError, check_choice
 from .finder import Look
 from .frame import Frame
 from .results import Failure, Kind
+from .threads import thread_count
 from .thumbnail import thumbnail_scale
 
 KindHint = Literal["auto", "photo", "contact"]
+Subclass = TypeVar("Subclass", bound="Pipeline")
 
 _LEAST_SIDE = 64  # pixels
 _LEAST_THUMBNAIL_SIDE = 8
 _LEAST_FINGER_WIDTH = 32  # pixels; under one for each ridge
 _DPI_RANGE = (150, 5000)
-_MOST_DEFAULT_THREADS = 4  # the networks are too small to gain from more
 
 
 @dataclass(frozen=True)
@@ -46,22 +49,37 @@ class Pipeline:
         precision: Precision = "auto",
         threads: int | None = None,
     ) -> None:
-        if threads is None:
-            threads = min(os.cpu_count() or 1, _MOST_DEFAULT_THREADS)
-        if not isinstance(threads, Integral) or threads < 1:
-            raise ArgumentError(f"threads must be a whole number from 1 up, not {threads!r}")
-        self.threads: int = int(threads)
+        self.threads: int = thread_count(threads)
         self._bundle: Bundle = Bundle(model)
         networks = ("finder", self._NETWORK)
         runtime = open_runtime(self._bundle, networks, backend, precision, self.threads)
         self._finder: Runner = runtime.runners["finder"]
         self._network: Runner = runtime.runners[self._NETWORK]
-        self.backend: str = runtime.backend
-        self.precision: str = runtime.precision
+        self.backend: Backend = runtime.backend
+        self.precision: Precision = runtime.precision
         self.backend_reason: str = runtime.reason
+        self._siblings: dict[type, Pipeline] = {}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(backend={self.backend!r}, precision={self.precision!r})"
+
+    @cached_property
+    def _on_one_thread(self: "Subclass") -> "Subclass":
+        """For work that is spread over threads, where the networks' own would be in the way."""
+        if self.backend != "cpu" or self.threads == 1:
+            return copy(self)  # itself would be a cycle, and keep a GPU's memory from being freed
+        return type(self)(self._bundle.folder, backend="cpu", precision=self.precision, threads=1)
+
+    def _sibling(self, kind: type[Subclass]) -> Subclass:
+        """Another of the SDK's classes with this one's settings, made once."""
+        if kind not in self._siblings:
+            self._siblings[kind] = kind(
+                self._bundle.folder,
+                backend=self.backend,
+                precision=self.precision,
+                threads=self.threads,
+            )
+        return cast(Subclass, self._siblings[kind])
 
     def _run(self, planes: list[np.ndarray]) -> list[dict[str, np.ndarray]]:
         """The network's outputs for each crop's planes."""
@@ -80,21 +98,29 @@ def check_hints(kind: KindHint, dpi: float | None) -> None:
 
 def locate(finder: Runner, frame: Frame, kind: KindHint, dpi: float | None) -> Located:
     check_hints(kind, dpi)
+    return cut(frame, find(finder, frame, kind), dpi)
+
+
+def find(finder: Runner, frame: Frame, kind: KindHint) -> Located:
+    """What kind of image it is, and where a photo's fingertips are."""
     side = min(frame.size)
     if side < _LEAST_SIDE or side * thumbnail_scale(frame.size) < _LEAST_THUMBNAIL_SIDE:
         return Located("contact" if kind == "contact" else "photo", Failure.TOO_SMALL)
-
-    if kind != "contact":
-        look = Look(finder, frame)
-        if kind == "photo" or not look.is_contact:
-            return _located_tips(frame, look.tips())
-    crop = crop_print(frame, dpi)
-    return Located("contact", crops=(crop,)) if crop else Located("contact", Failure.NO_FINGER)
-
-
-def _located_tips(frame: Frame, tips: list[Tip]) -> Located:
-    if not tips:
-        return Located("photo", Failure.NO_FINGER)
+    if kind == "contact" or frame.panels:
+        return Located("contact")
+    look = Look(finder, frame)
+    if kind == "auto" and look.is_contact:
+        return Located("contact")
+    if not (tips := look.tips()):
+        as_print = kind == "auto" and look.may_be_contact
+        return Located("contact") if as_print else Located("photo", Failure.NO_FINGER)
     if max(tip.width for tip in tips) < _LEAST_FINGER_WIDTH:
         return Located("photo", Failure.TOO_SMALL)
-    return Located("photo", None, tuple(crop_tip(frame, tip) for tip in tips), tuple(tips))
+    return Located("photo", tips=tuple(tips))
+
+
+def cut(frame: Frame, found: Located, dpi: float | None) -> Located:
+    if found.failure or found.kind == "photo":
+        return replace(found, crops=tuple(crop_tip(frame, tip) for tip in found.tips))
+    crops = tuple(filter(None, (crop_print(frame, dpi, each) for each in frame.panels or [None])))
+    return Located("contact", None if crops else Failure.NO_FINGER, crops)

@@ -55,7 +55,7 @@ class Region:
         local, last = self.from_frame(points), np.array(self.pixels.shape[1::-1]) - 1
         margin /= self.step
         left, top = np.minimum(np.maximum(local.min(0) - margin, 0), last).astype(int).tolist()
-        right, bottom = np.maximum(local.max(0) + margin + 2, 1).astype(int).tolist()
+        right, bottom = np.maximum(np.ceil(local.max(0) + margin + 1), 1).astype(int).tolist()
         corner = (self.corner[0] + left * self.step, self.corner[1] + top * self.step)
         return Region(self.pixels[top:bottom, left:right], corner, self.step)
 

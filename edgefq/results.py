@@ -30,6 +30,11 @@ class Feedback(str, Enum):
     PRESS_FIRMER = "PRESS_FIRMER"
     PRESS_LIGHTER = "PRESS_LIGHTER"
     LAY_FLAT = "LAY_FLAT"
+    # Only a `Capture` gives these.
+    HOLD_STILL = "HOLD_STILL"
+    SHOW_ALL_FINGERS = "SHOW_ALL_FINGERS"
+    SHOW_FEWER_FINGERS = "SHOW_FEWER_FINGERS"
+    SHOW_ONE_HAND = "SHOW_ONE_HAND"
 
     @property
     def text(self) -> str:
@@ -48,6 +53,10 @@ _TEXTS = {
     Feedback.PRESS_FIRMER: "Press more firmly",
     Feedback.PRESS_LIGHTER: "Dry the finger and press more lightly",
     Feedback.LAY_FLAT: "Lay the whole pad flat in the middle",
+    Feedback.HOLD_STILL: "Hold still",
+    Feedback.SHOW_ALL_FINGERS: "Bring all the fingers into view",
+    Feedback.SHOW_FEWER_FINGERS: "Fold away the other fingers",
+    Feedback.SHOW_ONE_HAND: "Show one hand, with its fingers side by side",
 }
 
 

@@ -7,11 +7,14 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from .captured import CapturedFinger
 from .crop import Crop
 from .errors import NoFingerError
-from .frame import Color, ImageLike, read_frame
+from .images import Color, ImageLike, read_frame
 from .pipeline import KindHint, Pipeline, locate
 from .results import Failure
+
+FingerSource = ImageLike | CapturedFinger
 
 _RELIABLE = 0.15  # the least chance of being found again for which a cell is worth keeping
 # Stored templates depend on these, so a change needs a new template format.
@@ -65,9 +68,12 @@ class RidgePipeline(Pipeline):
         return self._bundle.network("ridges").id
 
     def _usable_fingers(
-        self, image: ImageLike, color: Color | None, kind: KindHint, dpi: float | None
+        self, image: FingerSource, color: Color | None, kind: KindHint, dpi: float | None
     ) -> list[Ridges]:
-        located = locate(self._finder, read_frame(image, color), kind, dpi)
+        if isinstance(image, CapturedFinger):
+            located = image._located
+        else:
+            located = locate(self._finder, read_frame(image, color), kind, dpi)
         if located.failure is Failure.TOO_SMALL:
             raise NoFingerError("the image, or the finger in it, is too small to show ridges")
         if located.failure:
@@ -83,7 +89,7 @@ class RidgePipeline(Pipeline):
         )
 
     def _clearest_finger(
-        self, image: ImageLike, color: Color | None, kind: KindHint, dpi: float | None
+        self, image: FingerSource, color: Color | None, kind: KindHint, dpi: float | None
     ) -> Ridges:
         return max(self._usable_fingers(image, color, kind, dpi), key=lambda each: each.evidence)
 

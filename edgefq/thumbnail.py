@@ -19,9 +19,10 @@ def is_transposed(frame: Frame) -> bool:
 def thumbnail(frame: Frame) -> np.ndarray:
     """RGB, and a fourth channel that is 255 where there is picture."""
     # Sixteen samples a pixel: averaging the whole frame would take longer than the network.
-    scale = 2 * thumbnail_scale(frame.size)
-    small = cv2.resize(frame.pixels, None, fx=scale, fy=scale)
-    small = frame.to_rgb(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    scale = thumbnail_scale(frame.size)
+    width, height = (max(round(side * scale), 1) for side in frame.size)
+    small = frame.rgb_resized((2 * width, 2 * height))
+    small = cv2.resize(small, (width, height), interpolation=cv2.INTER_AREA)
     small = cv2.cvtColor(small, cv2.COLOR_RGB2RGBA)
     if is_transposed(frame):
         small = cv2.transpose(small)

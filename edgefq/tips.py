@@ -72,7 +72,7 @@ def _trace(
 ) -> Tip | None:
     pose = Pose(spine.centre, spine.up, spine.width / _VIEW_FINGER, _VIEW_SHAPE)
     hand_odds, tip_odds = hand.view(pose), tip.view(pose)
-    skin = _kernels.skin_log_odds(frame.to_rgb(Region(frame.pixels).view(pose)), hand_odds) > 0
+    skin = _kernels.skin_log_odds(frame.rgb_view(pose), hand_odds) > 0
     # Colour finds the sides, where both maps fade; the crease is where the tip fades alone.
     mask = skin & (tip_odds > np.minimum(hand_odds - 1, 0))
     mask &= np.abs(_VIEW_X) < 0.75 * _VIEW_FINGER

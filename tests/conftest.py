@@ -15,6 +15,7 @@ from edgefq_training.synth.dataset import Request, write_dataset
 from edgefq_training.synth.hands import DIGITS
 from edgefq_training.synth.masters import masters
 from edgefq_training.synth.scenes import Shot, scenes
+from edgefq_training.synth.video import RATE, approach
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -57,9 +58,9 @@ def prints(tmp_path_factory):
 @pytest.fixture(scope="session")
 def scene():
     """Makes a well-lit scene as RGB, with a mask for each raised fingertip."""
-    digits = masters(5, DIGITS, torch.device("cpu")).transpose(0, 1)
 
-    def make(gesture, width, seed=0, tone=5, shape=(540, 720)):
+    def make(gesture, width, seed=0, tone=5, shape=(540, 720), person=5):
+        digits = masters(person, DIGITS, torch.device("cpu")).transpose(0, 1)
         made = scenes(seed, Shot(shape, gesture, width, harm=0, tone=tone), digits)
         tips = ((made.tip > 0.5) * (made.digit + 1))[0, 0].numpy()
         return made.rgb[0].permute(1, 2, 0).numpy(), [tips == n for n in np.unique(tips[tips > 0])]
@@ -94,3 +95,14 @@ def edgefq_command():
         return subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def video(tmp_path_factory, photo):
+    """The sample photo's finger comes closer and into focus."""
+    path = tmp_path_factory.mktemp("video") / "approach.avi"
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), RATE, (960, 1080))
+    for frame in approach(photo[:, 480:1440, ::-1].copy(), 350, seed=1):
+        writer.write(frame)
+    writer.release()
+    return path

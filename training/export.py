@@ -1,9 +1,8 @@
-"""From trained networks to the files of a bundle."""
+"""From a trained network to its graphs in a bundle."""
 
 import logging
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,29 +10,30 @@ import onnx
 import torch
 from torch import nn
 
-from edgefq.bundle import file_digest, short_id
-from edgefq_calibration.half import write_float_graphs
-from edgefq_calibration.int8 import write_int8_graph
+from edgefq.contract import OUTPUTS
+from edgefq_calibration.draft import Draft
+from edgefq_calibration.drift import GAUGES
+from edgefq_calibration.ranges import Observer
+from edgefq_calibration.sensitivity import TRIAL_IMAGES, make_table
 
 _OPSET = 18  # within what TensorRT 10.3 parses
+_CALIBRATION_IMAGES = 256
 
 
-def export_network(
-    model: nn.Module, name: str, outputs: list[str], inputs: Sequence[np.ndarray], folder: Path
-) -> dict[str, Any]:
-    """Writes every precision's graph, calibrated on `inputs`; returns the manifest's entry."""
-    graph = _to_onnx(model, outputs, inputs[0])
-    files = write_float_graphs(graph, folder, name)
-    files["int8"] = [folder / f"{name}.int8.onnx"]
-    write_int8_graph(graph, inputs, files["int8"][0])
-    return {
-        "id": short_id(name, file_digest(files["fp32"][1])),
-        "graphs": {
-            precision: {path.name: file_digest(path) for path in paths}
-            for precision, paths in files.items()
-        },
-        "thresholds": {},
-    }
+def export_network(draft: Draft, name: str, model: nn.Module, inputs: Sequence[Any]) -> None:
+    """Writes every precision's graph, calibrated on an even spread of `inputs`."""
+    images = np.stack([inputs[row] for row in spread(len(inputs), _CALIBRATION_IMAGES)])
+    draft.add_network(name, _to_onnx(model.cpu(), list(OUTPUTS[name]), images[0]))
+    graph = draft.float_graph(name)
+    observer = Observer(graph)
+    for image in images:
+        observer.run(image[None])
+    trials = images[spread(len(images), TRIAL_IMAGES)]
+    draft.quantise(name, make_table(graph, observer, "mse", GAUGES[name], trials))
+
+
+def spread(count: int, most: int) -> np.ndarray:
+    return np.linspace(0, count - 1, min(count, most)).astype(int)
 
 
 def _to_onnx(model: nn.Module, outputs: list[str], example: np.ndarray) -> onnx.ModelProto:

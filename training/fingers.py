@@ -12,7 +12,7 @@ from edgefq import _kernels
 from edgefq.crop import crop_print
 from edgefq.datasets import LabelledImage, read_dataset
 from edgefq.errors import ArgumentError
-from edgefq.frame import read_frame
+from edgefq.images import read_frame
 from edgefq.region import Pose
 
 from .loop import progress

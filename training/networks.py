@@ -130,8 +130,6 @@ class RidgeNet(nn.Module):
 class RidgeModel(nn.Module):
     """Every output that the matcher and the enhancer use."""
 
-    OUTPUTS = ("descriptors", "reliability", "embedding", "direction", "enhanced")
-
     def __init__(self, net: RidgeNet) -> None:
         super().__init__()
         self.net = net

@@ -1,6 +1,5 @@
 """The bundle of a finished run: its graphs, and the thresholds that its training data supports."""
 
-import json
 import math
 from itertools import combinations
 from pathlib import Path
@@ -10,16 +9,20 @@ import numpy as np
 from torch import Tensor
 
 from edgefq import Matcher, NoFingerError
-from edgefq.bundle import CONTRACT, FORMAT_VERSION, MANIFEST
+from edgefq.bundle import Bundle
 from edgefq.crop import PRINT_ZOOM
-from edgefq.matcher import FMR_EXPONENTS
+from edgefq.thresholds import FMR_EXPONENTS
+from edgefq_calibration.draft import Draft
 
-from .export import export_network
+from .export import export_network, spread
 from .finder_stage import recoloured
-from .judges import MATCH_POINTS
+from .fingers import Fingers
 from .networks import FinderNet, RidgeModel, RidgeNet
-from .quality_stage import QualityModel
+from .quality.judges import MATCH_POINTS
+from .quality.network import QualityModel
+from .ridge_stage import draw_pairs
 from .run import Run
+from .shards import Rows, Shard
 from .synth.contact import contact_print
 from .synth.draw import Draw, sample, to_bytes
 from .synth.masters import masters
@@ -35,44 +38,29 @@ _FMR_MARGIN = 2  # prints that the network has not trained on match falsely abou
 _UNREACHABLE = 100.0
 
 
-def pack_bundle(
-    run: Run, folder: Path, thumbnails: Tensor, planes: Tensor, training: dict[str, Any]
-) -> None:
-    def some(images: Tensor) -> Tensor:
-        return images[:: max(len(images) // _CALIBRATION_IMAGES, 1)].clone()
+def pack_matching(run: Run, folder: Path, fingers: Fingers, thumbnails: Tensor) -> None:
+    """The finder and the ridge network, which the quality network's labels need."""
+    draft = Draft(folder)
+    scenes = recoloured(run.seed, thumbnails[spread(len(thumbnails), _CALIBRATION_IMAGES)])
+    export_network(draft, "finder", run.trained("finder", FinderNet()), list(scenes))
+    batches = (draw_pairs(run, fingers, index, 16) for index in range(_CALIBRATION_IMAGES // 32))
+    crops = [planes.cpu() for batch, _ in batches for planes in batch.planes]
+    export_network(draft, "ridges", RidgeModel(run.trained("ridges", RidgeNet())), crops)
 
-    scenes, crops = list(recoloured(run.seed, some(thumbnails)).numpy()), list(some(planes).numpy())
-    models = {
-        "finder": (run.trained("finder", FinderNet()), ["regions", "poses", "contact"], scenes),
-        "quality": (
-            run.trained("quality", QualityModel(RidgeNet())),
-            list(QualityModel.OUTPUTS),
-            crops,
-        ),
-        "ridges": (RidgeModel(run.trained("ridges", RidgeNet())), list(RidgeModel.OUTPUTS), crops),
-    }
-    networks = {
-        name: export_network(model, name, outputs, inputs, folder)
-        for name, (model, outputs, inputs) in models.items()
-    }
-
-    def write_manifest() -> None:
-        manifest = {"format": FORMAT_VERSION, "contract": CONTRACT, "networks": networks}
-        (folder / MANIFEST).write_text(
-            json.dumps(manifest | {"training": training}, indent=1) + "\n"
-        )
-
-    networks["quality"]["thresholds"] = {"acceptable": math.ceil(MATCH_POINTS)}
-    ridge_thresholds = {f"fmr_1e-{n}": _UNREACHABLE for n in FMR_EXPONENTS}
-    networks["ridges"]["thresholds"] = ridge_thresholds | {
-        "least_evidence": _LEAST_EVIDENCE,
-        "least_variety": _LEAST_VARIETY,
-    }
-    write_manifest()  # the matcher's thresholds are measured through the SDK itself
+    refusals = {"least_evidence": _LEAST_EVIDENCE, "least_variety": _LEAST_VARIETY}
+    draft.set_thresholds("ridges", {f"fmr_1e-{n}": _UNREACHABLE for n in FMR_EXPONENTS} | refusals)
     scores = _non_mated_scores(run, Matcher(folder, backend="cpu", threads=1))
-    networks["ridges"]["thresholds"] |= fmr_thresholds(scores)
-    training["non_mated_pairs"] = len(scores)
-    write_manifest()
+    draft.set_thresholds("ridges", fmr_thresholds(scores))
+    draft.note_training({"non_mated_pairs": len(scores)})
+
+
+def pack_bundle(run: Run, folder: Path, matching: Path, examples: list[Shard]) -> Draft:
+    draft = Draft(folder)
+    draft.copy_networks(Bundle(matching), ("finder", "ridges"))
+    crops = [views[0] for views in Rows(examples, "planes").rows]
+    export_network(draft, "quality", run.trained("quality", QualityModel(RidgeNet())), crops)
+    draft.set_thresholds("quality", {"acceptable": math.ceil(MATCH_POINTS)})
+    return draft
 
 
 def fmr_thresholds(non_mated: np.ndarray) -> dict[str, float]:

@@ -2,41 +2,39 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-import torch
 import torch.distributed as dist
 
 from edgefq.bundle import MANIFEST, short_id
 from edgefq.errors import ArgumentError
+from edgefq.files import check_empty, new_folder
 
 from .devices import choose_device
 from .finder_data import finder_data
 from .finder_stage import train_finder
 from .fingers import load_fingers, training_images
-from .judges import Bozorth3, OwnMatcher
-from .labels import labelled_shards
-from .networks import RidgeModel, RidgeNet
-from .packing import pack_bundle
-from .quality_stage import train_quality
+from .packing import pack_bundle, pack_matching
+from .quality.examples import labelled_examples
+from .quality.stage import train_quality
 from .ridge_stage import train_ridges
 from .run import Run
+from .shards import Shard
 
-# Seconds of learning for each minute of the budget. The rest of the minute goes to making data.
-_SECONDS = {"finder": 7.2, "ridges": 35.2, "quality": 1.6}
+# Seconds of learning for each minute of the budget. Making data comes on top.
+_SECONDS = {"finder": 9.4, "ridges": 35.2, "quality": 8.8}
 # Items made for each minute on a CPU, how many times more on a GPU, and the most to hold.
 _ITEMS = {
     "masters": (32, 20, 20_000),
-    "scenes": (240, 10, 60_000),
-    "labels": (120, 5, 40_000),
-    "own labels": (80, 5, 30_000),
+    "scenes": (260, 10, 60_000),
+    "labels": (200, 4, 100_000),
 }
 _FEWEST_ITEMS = 16
+_MATCHING = "matching"  # a bundle in the work folder, without a quality network
 
 
 def train_bundle(
@@ -48,8 +46,8 @@ def train_bundle(
     device: str,
     only: str | None = None,
 ) -> None:
-    if out.exists() and any(out.iterdir()) and only in (None, "export"):
-        raise ArgumentError(f"{out} is not empty; a bundle is never written over")
+    if only in (None, "export"):
+        check_empty(out)
     with _start(work, prints, seed, device) as run:
 
         def count(item: str) -> int:
@@ -63,26 +61,26 @@ def train_bundle(
         def scenes() -> Any:
             return run.cached("scenes", lambda: finder_data(run, fingers, count("scenes")))
 
-        def labels() -> Any:
-            return labelled_shards(run, "labels", fingers, Bozorth3(), count("labels"))
-
-        def own_labels() -> Any:
-            judge = OwnMatcher(RidgeModel(run.trained("ridges", RidgeNet())))
-            return labelled_shards(run, "own-labels", fingers, judge, count("own labels"))
+        def labels() -> list[Shard]:
+            thumbnails = scenes()["thumbnails"]  # which every process has to ask for
+            if run.rank == 0 and not (work / _MATCHING).exists():
+                with new_folder(work / _MATCHING) as folder:
+                    pack_matching(run, folder, fingers, thumbnails)
+            return labelled_examples(run, fingers, work / _MATCHING, count("labels"))
 
         stages: dict[str, Callable[[], object]] = {
             "finder": lambda: train_finder(run, scenes(), seconds["finder"]),
             "ridges": lambda: train_ridges(run, fingers, seconds["ridges"]),
             "labels": labels,
-            "quality": lambda: train_quality(run, labels(), own_labels(), seconds["quality"]),
-            "export": lambda: _export(run, out, minutes, scenes(), labels() + own_labels()),
+            "quality": lambda: train_quality(run, labels(), seconds["quality"]),
+            "export": lambda: _export(run, out, minutes, scenes(), labels()),
         }
         for name, stage in stages.items():
             if only in (None, name):
                 stage()
 
 
-def _export(run: Run, out: Path, minutes: float, scenes: Any, labels: Any) -> None:
+def _export(run: Run, out: Path, minutes: float, scenes: Any, labels: list[Shard]) -> None:
     if run.rank != 0:
         return
     training = {
@@ -95,12 +93,8 @@ def _export(run: Run, out: Path, minutes: float, scenes: Any, labels: Any) -> No
         "labelled_crops": sum(len(shard["points"]) for shard in labels),
         "steps": {stage: run.load(stage)["steps"] for stage in _SECONDS},
     }
-    planes = torch.cat([labels[0]["planes"], labels[-1]["planes"]])  # prints, then photos too
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-        (folder := Path(scratch) / "bundle").mkdir()
-        pack_bundle(run, folder, scenes["thumbnails"], planes, training)
-        folder.replace(out)
+    with new_folder(out) as folder:
+        pack_bundle(run, folder, run.work / _MATCHING, labels).note_training(training)
     run.console.print(f"Wrote {out / MANIFEST}", markup=False, soft_wrap=True)
 
 

@@ -32,7 +32,7 @@ def train_ridges(run: Run, fingers: Fingers, seconds: float) -> None:
 
     @lru_cache(maxsize=6)
     def drawn(index: int) -> tuple[Impressions, Tensor]:
-        return _draw_pairs(run, fingers, index, pairs)
+        return draw_pairs(run, fingers, index, pairs)
 
     def step(number: int, spent: float) -> dict[str, Tensor]:
         # Drawing takes half as long as learning, so every batch is shown again, mirrored.
@@ -47,7 +47,7 @@ def train_ridges(run: Run, fingers: Fingers, seconds: float) -> None:
     fit(run, "ridges", net, step, seconds, rate=5e-3)
 
 
-def _draw_pairs(run: Run, fingers: Fingers, index: int, pairs: int) -> tuple[Impressions, Tensor]:
+def draw_pairs(run: Run, fingers: Fingers, index: int, pairs: int) -> tuple[Impressions, Tensor]:
     """Two impressions of each finger: all the first ones, then all the second ones."""
     rng = np.random.default_rng(run.seed_for("pairs", index))
     planes, identities = fingers.pick(rng, pairs, _REAL_SHARE, run.device)

@@ -1,85 +1,96 @@
 """ONNX Runtime and TensorRT behind one runner interface."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Literal, Protocol, get_args
-
-import numpy as np
+from typing import Literal, get_args
 
 from ..bundle import Bundle
-from ..errors import BackendError, check_choice
+from ..contract import INPUT_SHAPES
+from ..errors import BackendError, ModelError, check_choice
 from .cpu import CpuRunner
+from .engines import PROFILES
+from .known_answers import check_answers, reference_answers
+from .runner import Runner
 
 Backend = Literal["auto", "cpu", "tensorrt"]
 Precision = Literal["auto", "fp32", "fp16", "int8"]
 
-_TOLERANCE = 0.05  # of an output's size; FP16 stays far below, and a broken engine far above
-
-
-class Runner(Protocol):
-    def run(self, batch: np.ndarray) -> dict[str, np.ndarray]:
-        """Outputs by name, which the caller owns. Safe to call from several threads."""
+TENSORRT_INT8 = "int8-tensorrt"  # a bundle's name for its other INT8 graph
 
 
 @dataclass(frozen=True)
 class Runtime:
     runners: dict[str, Runner]
-    backend: str
-    precision: str
-    reason: str  # why this backend
+    backend: Backend
+    precision: Precision
+    reason: str  # why this backend and precision
 
 
 def open_runtime(
     bundle: Bundle, networks: tuple[str, ...], backend: Backend, precision: Precision, threads: int
 ) -> Runtime:
+    """The first choice that computes the known answers. One made by name is the only choice."""
     check_choice("backend", backend, get_args(Backend))
     check_choice("precision", precision, get_args(Precision))
-    reason = "it was asked for"
-    if backend != "cpu":
+    calibrated = all("int8" in bundle.network(name).graphs for name in networks)
+    best_first: list[tuple[Backend, Precision]] = [("tensorrt", "fp16"), ("tensorrt", "fp32")]
+    best_first += [("cpu", "int8"), ("cpu", "fp32")] if calibrated else [("cpu", "fp32")]
+    choices = [
+        (each, default if precision == "auto" else precision)
+        for each, default in best_first
+        if backend in ("auto", each)
+    ]
+    faults: list[str] = []
+    for chosen, at in dict.fromkeys(choices):
         try:
-            return _open_tensorrt(bundle, networks, "fp16" if precision == "auto" else precision)
+            runners = {name: _OPENERS[chosen](bundle, name, at, threads) for name in networks}
+            return Runtime(runners, chosen, at, "; ".join(faults) or "it gives the known answers")
         except BackendError as error:
-            if backend == "tensorrt":
-                raise
-            reason = str(error)
-    if precision == "auto":
-        calibrated = all("int8" in bundle.network(name).graphs for name in networks)
-        precision = "int8" if calibrated else "fp32"
-    runners: dict[str, Runner] = {
-        name: CpuRunner(bundle.graph(name, precision), threads) for name in networks
-    }
-    return Runtime(runners, "cpu", precision, reason)
+            faults += [str(error)] * (str(error) not in faults)
+    raise BackendError("; ".join(faults))
 
 
-def _open_tensorrt(bundle: Bundle, networks: tuple[str, ...], precision: str) -> Runtime:
-    if precision == "int8":
-        raise BackendError("the INT8 graphs are for the CPU; TensorRT runs fp16 or fp32")
+def tensorrt_graph_name(precision: str) -> str:
+    return TENSORRT_INT8 if precision == "int8" else precision
+
+
+def _open_cpu(bundle: Bundle, name: str, precision: str, threads: int) -> Runner:
+    runner = CpuRunner(bundle.graph(name, precision).path, threads)
+    if runner.input_shape != INPUT_SHAPES[name]:
+        raise ModelError(f"the {name} network of {bundle.folder} takes another input")
+    return _checked(bundle, name, precision, runner, batches=[1])
+
+
+def _open_tensorrt(bundle: Bundle, name: str, precision: str, threads: int) -> Runner:
     if not find_spec("tensorrt") and not find_spec("tensorrt_rtx"):
         raise BackendError("TensorRT is not installed")
-    if not find_spec("pycuda"):
+    if not find_spec("pycuda"):  # before TensorRT is imported, which takes long
         raise BackendError("TensorRT needs PyCUDA, which is not installed")
-    from .tensorrt import TensorRtRunner
+    if tensorrt_graph_name(precision) not in bundle.network(name).graphs:
+        raise BackendError(f"{bundle.folder} has no {precision} graph for TensorRT: calibrate it")
+    graph = bundle.graph(name, tensorrt_graph_name(precision))
+    try:
+        from .tensorrt import TensorRtRunner
 
-    runners: dict[str, Runner] = {}
-    for name in networks:
-        graph, reference = bundle.graph(name, precision), CpuRunner(bundle.graph(name, "fp32"), 1)
-        try:
-            runners[name] = TensorRtRunner(graph, reference.input_shape)
-            _check_answers(name, runners[name], reference)
-        except BackendError:
-            raise
-        except Exception as error:  # drivers and bindings raise types of their own
-            raise BackendError(f"TensorRT cannot run here: {error}") from error
-    return Runtime(runners, "tensorrt", precision, "its engines agree with the CPU")
+        runner = TensorRtRunner(graph, INPUT_SHAPES[name])
+        return _checked(bundle, name, precision, runner, [fewest for fewest, _, _ in PROFILES])
+    except BackendError:
+        raise
+    except Exception as error:  # drivers and bindings raise types of their own
+        raise BackendError(f"TensorRT cannot run here: {error}") from error
 
 
-def _check_answers(name: str, runner: Runner, reference: CpuRunner) -> None:
-    y, x, channel = np.indices(reference.input_shape)
-    rings = (128 + 60 * np.sin(np.hypot(x - 100, y - 90) + channel)).astype(np.uint8)[None]
-    found = runner.run(rings)
-    for output, expected in reference.run(rings).items():
-        # Written so that NaN fails.
-        if not np.abs(found[output] - expected).mean() <= _TOLERANCE * (
-            np.abs(expected).mean() + 0.1
-        ):
-            raise BackendError(f"TensorRT's {name} engine computes a wrong {output}")
+def _checked(
+    bundle: Bundle, name: str, precision: str, runner: Runner, batches: list[int]
+) -> Runner:
+    expected = bundle.network(name).answers or reference_answers(bundle.graph(name, "fp32").path)
+    for batch in batches:
+        check_answers(name, runner, expected, precision, batch)
+    return runner
+
+
+_OPENERS: dict[str, Callable[[Bundle, str, str, int], Runner]] = {
+    "cpu": _open_cpu,
+    "tensorrt": _open_tensorrt,
+}

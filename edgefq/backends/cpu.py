@@ -1,14 +1,15 @@
 """ONNX Runtime on the CPU."""
 
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
 
-from ..bundle import Graph
 from ..errors import ModelError
 
 
 class CpuRunner:
-    def __init__(self, graph: Graph, threads: int) -> None:
+    def __init__(self, graph: Path | bytes, threads: int) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
@@ -16,19 +17,24 @@ class CpuRunner:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
             self._session = onnxruntime.InferenceSession(
-                graph.path, options, ["CPUExecutionProvider"]
+                graph,
+                options,
+                ["CPUExecutionProvider"],
+                # It would quantise the layers that calibration has kept in floating point.
+                disabled_optimizers=["WeightBiasQuantization"],
             )
+            (given,) = self._session.get_inputs()
         except Exception as error:  # its errors share no narrower base
-            raise ModelError(f"ONNX Runtime cannot load {graph.path}: {error}") from error
-        (given,) = self._session.get_inputs()
+            name = graph if isinstance(graph, Path) else "a graph"
+            raise ModelError(f"ONNX Runtime cannot load {name}: {error}") from error
         self._input = given.name
         self.input_shape: tuple[int, ...] = tuple(given.shape[1:])
         self._outputs = [output.name for output in self._session.get_outputs()]
 
     def run(self, batch: np.ndarray) -> dict[str, np.ndarray]:
         # One image at a time stays in the cache, and keeps memory flat.
-        results = [self._session.run(None, {self._input: image[None]}) for image in batch]
-        return {
-            name: np.concatenate(parts)
-            for name, parts in zip(self._outputs, zip(*results, strict=True), strict=True)
-        }
+        results = [self._session.run(self._outputs, {self._input: image[None]}) for image in batch]
+        joined = (
+            results[0] if len(results) == 1 else map(np.concatenate, zip(*results, strict=True))
+        )
+        return dict(zip(self._outputs, joined, strict=True))

@@ -14,14 +14,22 @@ from ..bundle import Graph, short_id
 from ..errors import BackendError
 from ..files import write_atomically
 
-MAX_BATCH = 16
+# The fewest, usual and most images of a batch: one frame's fingers, and a folder's.
+PROFILES = ((1, 1, 4), (5, 32, 128))
 _DIGEST_BYTES = 32
 
 
 @cache
 def tensorrt() -> tuple[Any, Any]:
     """The module, and the one logger that must outlive everything made with it."""
-    module = import_module("tensorrt" if find_spec("tensorrt") else "tensorrt_rtx")
+    if not (name := next(filter(find_spec, ("tensorrt", "tensorrt_rtx")), None)):
+        raise BackendError("TensorRT is not installed")
+    try:
+        module = import_module(name)
+    except (ImportError, OSError) as error:
+        raise BackendError(f"TensorRT cannot be loaded: {error}") from error
+    if name == "tensorrt" and tuple(map(int, module.__version__.split(".")[:2])) < (10, 3):
+        raise BackendError(f"TensorRT {module.__version__} is older than 10.3")
     return module, module.Logger(module.Logger.ERROR)
 
 
@@ -35,11 +43,11 @@ def build_engine(graph: Graph, input_shape: tuple[int, ...]) -> bytes:
         errors = "; ".join(str(parser.get_error(index)) for index in range(parser.num_errors))
         raise BackendError(f"TensorRT cannot parse {graph.path}: {errors}")
 
-    profile = builder.create_optimization_profile()
-    one, most = (1, *input_shape), (MAX_BATCH, *input_shape)
-    profile.set_shape(network.get_input(0).name, one, one, most)
     config = builder.create_builder_config()
-    config.add_optimization_profile(profile)
+    for batches in PROFILES:
+        profile = builder.create_optimization_profile()
+        profile.set_shape(network.get_input(0).name, *((each, *input_shape) for each in batches))
+        config.add_optimization_profile(profile)
     plan = builder.build_serialized_network(network, config)
     if plan is None:
         raise BackendError(f"TensorRT cannot build an engine from {graph.path}")
@@ -51,7 +59,7 @@ def cached_engine(
 ) -> Any:
     """Loads the graph's engine for this GPU. A missing, damaged or stale one is built anew."""
     trt, _ = tensorrt()
-    key = short_id(graph.digest, trt.__name__, trt.__version__, gpu, str(MAX_BATCH))
+    key = short_id(graph.digest, trt.__name__, trt.__version__, gpu, str(PROFILES))
     path = cache_folder() / f"{key}.engine"
     with suppress(OSError):
         stored = path.read_bytes()
@@ -64,10 +72,10 @@ def cached_engine(
     if engine is None:
         raise BackendError(f"TensorRT {trt.__version__} cannot load its engine on {gpu}")
     with suppress(OSError):  # a read-only home costs a build at each start, and nothing more
-        path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, hashlib.sha256(plan).digest() + plan)
     return engine
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()) / "edgefq"
+    # Path.expanduser would raise for a service account with no home.
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "edgefq"  # noqa: PTH111

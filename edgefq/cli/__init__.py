@@ -1,16 +1,25 @@
 """The `edgefq` command: a module for each subcommand, each a thin layer over the library."""
 
 import io
+import signal
 import sys
 
+import cv2
 import typer
 
 from ..errors import Error
 from .assess import assess
 from .bench import bench
+from .build import build
+from .calibrate import calibrate
+from .capture import capture
+from .doctor import doctor
 from .enhance import enhance
 from .evaluate import evaluate
+from .finetune import finetune
+from .gallery import gallery
 from .reproduce import reproduce
+from .serve import serve
 from .synth import synth
 from .train import train
 from .verify import verify
@@ -22,14 +31,32 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (assess, enhance, verify, evaluate, bench, synth, train):
+for command in (
+    assess,
+    enhance,
+    verify,
+    capture,
+    serve,
+    evaluate,
+    bench,
+    calibrate,
+    build,
+    doctor,
+    synth,
+    train,
+    finetune,
+):
     app.command()(command)
+app.add_typer(gallery, name="gallery")
 app.add_typer(reproduce, name="reproduce")
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # file names need not be valid text
+    # As an exception, so that unfinished outputs are cleared away.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    cv2.setNumThreads(1)  # commands spread whole images over the cores, which pays better
     try:
         app()
     except (Error, OSError) as error:

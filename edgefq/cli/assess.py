@@ -11,9 +11,10 @@ import typer
 
 from ..assessor import Assessor
 from ..errors import ArgumentError, Error, ImageError
-from ..files import write_image
-from ..frame import read_frame
+from ..files import check_output, write_image
+from ..images import read_frame
 from ..overlay import draw_overlay
+from ..reports.audit import Audit
 from ..results import Assessment, Feedback
 from . import options
 from .paths import OVERLAY_SUFFIX, input_files, output_paths
@@ -41,6 +42,7 @@ def assess(
     overlay: Annotated[
         Path | None, typer.Option(help="Draw outlines, maps and scores into this folder.")
     ] = None,
+    report: options.ReportOption = None,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,
     model: options.ModelOption = None,
@@ -52,11 +54,13 @@ def assess(
     if as_json and as_csv:
         raise ArgumentError("choose one of --json and --csv")
     files = input_files(paths, made=OVERLAY_SUFFIX)
+    if report:
+        check_output(report, files)
     assessor = Assessor(model, backend=backend, precision=precision, threads=threads)
     images = [file for file in files if not file.is_dir()]
     results = assessor.assess_many(images, kind=kind, dpi=dpi, return_errors=True)
     overlays = output_paths(files, overlay, OVERLAY_SUFFIX) if overlay else {}
-    unread = []
+    unread, audit = [], Audit()
 
     def rows() -> Iterator[Row]:
         for file in with_progress(files, "Assessing", prints_meanwhile=as_json or as_csv):
@@ -65,6 +69,7 @@ def assess(
                 unread.append(file)
             elif overlay:
                 write_image(overlays[file], draw_overlay(read_frame(file), result))
+            audit.add(str(file), result)
             yield _row(file, result)
 
     if as_json:
@@ -75,6 +80,8 @@ def assess(
     else:
         caption = f"model {assessor.model_id}, {assessor.backend} {assessor.precision}"
         print_table(("File", "Score", "Fingers", "Verdict", "Advice"), map(_cells, rows()), caption)
+    if report:
+        audit.write(report, assessor.model_id, assessor.threshold)
     raise typer.Exit(1 if unread else 0)
 
 

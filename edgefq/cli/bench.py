@@ -1,20 +1,30 @@
 """`edgefq bench`"""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..assessor import Assessor
-from ..errors import ArgumentError
-from ..evaluation.latency import Timing, cold_start, time_jobs
+from ..backends import Backend, Precision
+from ..errors import ArgumentError, BackendError, ModelError
+from ..evaluation.latency import Profile, profile
+from ..evaluation.peer_timing import Timing, time_jobs
+from ..evaluation.plots import plot_latency
+from ..extras import require
+from ..files import check_output, write_atomically
 from . import options
 from .paths import OVERLAY_SUFFIX, input_files
 from .terminal import print_table
 
 _SAMPLES = Path(__file__).parents[1] / "samples"
+_BACKENDS: tuple[Backend, ...] = ("tensorrt", "cpu")
+_PRECISIONS: tuple[Precision, ...] = ("int8", "fp16", "fp32")
 
 
 def bench(
@@ -22,30 +32,60 @@ def bench(
         list[Path] | None, typer.Argument(help="Images or folders; by default generated samples.")
     ] = None,
     repeats: Annotated[int, typer.Option(min=1, help="Runs of each job on each image.")] = 25,
+    batch: Annotated[
+        list[int] | None, typer.Option(min=1, max=1024, help="Repeatable; by default 1, 4 and 128.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="Write the stages' times as a PNG.")] = None,
     as_json: options.JsonOption = False,
     model: options.ModelOption = None,
-    backend: options.BackendOption = "auto",
-    precision: options.PrecisionOption = "auto",
+    backend: Annotated[Backend, typer.Option(help="auto times each that works.")] = "auto",
+    precision: Annotated[Precision, typer.Option(help="auto times each that works.")] = "auto",
+    threads: options.ThreadsOption = None,
 ) -> None:
-    """Time each job on one thread, from array to result, beside any installed peer."""
+    """Time each stage on each backend and precision, and each job beside any installed peer."""
     files = input_files(paths or [_SAMPLES], made=OVERLAY_SUFFIX)
-    chosen = Assessor(model, backend=backend, precision=precision)
-    runtime = {"backend": chosen.backend, "precision": chosen.precision}
-    timings = time_jobs(files, repeats, model=model, **runtime)
-    if not timings:
+    if plot:
+        require("matplotlib", extra="plots")
+        check_output(plot, files)
+    chosen = Assessor(model, backend=backend, precision=precision, threads=threads)
+    if not (timings := time_jobs(chosen, files, repeats)):
         raise ArgumentError("there is nothing to time: no finger was found in any image")
-    flags = [f"--{name}={value}" for name, value in (runtime | {"model": model}).items() if value]
-    seconds, megabytes = cold_start(files[0], flags)
 
+    def assessors() -> Iterator[Assessor]:
+        yield chosen
+        for on, at in product(_BACKENDS, _PRECISIONS):
+            asked = backend in ("auto", on) and precision in ("auto", at)
+            if asked and (on, at) != (chosen.backend, chosen.precision):
+                with suppress(BackendError, ModelError):
+                    yield Assessor(model, backend=on, precision=at, threads=threads)
+
+    profiles = [profile(each, files, repeats, batch or [1, 4, 128]) for each in assessors()]
+    if plot:
+        write_atomically(plot, plot_latency(profiles))
     if as_json:
-        start = {"cold_start_seconds": seconds, "peak_megabytes": megabytes}
-        print(json.dumps({**runtime, **start, "jobs": [asdict(timing) for timing in timings]}))
+        default = asdict(profiles[0])
+        keys = ("backend", "precision", "cold_start_seconds", "peak_megabytes")
+        lists = {"jobs": [*map(asdict, timings)], "profiles": [*map(asdict, profiles)]}
+        print(json.dumps({key: default[key] for key in keys} | lists))
         return
+    for each in profiles:
+        _print_profile(each)
     print_table(
         ("Job", "Images", "ms", "Peer", "Peer's ms", "Times faster"),
         map(_cells, timings),
-        f"{chosen.backend} {chosen.precision} ({chosen.backend_reason})\n"
-        f"  edgefq assess {files[0].name}: {seconds:.2f} s from a cold start, {megabytes:.0f} MB",
+        f"{chosen.backend} {chosen.precision} on one thread ({chosen.backend_reason})",
+    )
+
+
+def _print_profile(each: Profile) -> None:
+    print_table(
+        (f"{each.backend} {each.precision}", "p50 ms", "p95 ms", "p99 ms", "A second"),
+        (
+            (x.name, *(f"{ms:.2f}" for ms in (x.p50, x.p95, x.p99)), f"{x.per_second:.0f}")
+            for x in (*each.stages, *each.batches)
+        ),
+        f"{each.files_per_second:.0f} files a second on {each.threads} threads; "
+        f"from a cold start {each.cold_start_seconds:.2f} s and {each.peak_megabytes:.0f} MB",
     )
 
 
@@ -54,6 +94,6 @@ def _cells(timing: Timing) -> tuple[str, ...]:
     peer = (
         ("needs the peers extra", "")
         if theirs is None
-        else (f"{theirs:.1f}", f"{theirs / ours:.1f}")
+        else (f"{theirs:.3g}", f"{theirs / ours:.1f}")
     )
     return timing.job, str(timing.images), f"{ours:.3g}", timing.peer, *peer

@@ -8,8 +8,8 @@ import typer
 
 from ..enhancer import Enhancer
 from ..errors import ArgumentError, Error
-from ..files import write_image
-from ..frame import IMAGE_SUFFIXES
+from ..files import check_output, write_image
+from ..images import IMAGE_SUFFIXES
 from . import options
 from .paths import ENHANCED_SUFFIX, input_files, output_paths
 from .terminal import with_progress
@@ -33,9 +33,8 @@ def enhance(
         targets = output_paths(files, out, ENHANCED_SUFFIX)
     elif len(files) > 1:
         raise ArgumentError(f"{out} is one file, and there are {len(files)} images: name a folder")
-    elif out.exists() and out.samefile(files[0]):
-        raise ArgumentError(f"{out} is the input, which is never written over")
     else:
+        check_output(out, files)
         targets = {files[0]: out}
 
     enhancer = Enhancer(model, backend=backend, precision=precision, threads=threads)

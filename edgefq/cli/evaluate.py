@@ -1,29 +1,44 @@
 """`edgefq evaluate`"""
 
 import json
+from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ..assessor import Assessor
 from ..datasets import read_dataset
+from ..evaluation import peers
+from ..evaluation.judging import Judging, run_judging
 from ..evaluation.plots import plot_det, plot_roc
-from ..evaluation.trials import choose_pairs, enrol, score_pairs
-from ..evaluation.verification import ErrorCurve
+from ..evaluation.quality_trial import OURS
+from ..evaluation.score_files import read_pair_scores, read_qualities
+from ..evaluation.trials import PairScores
 from ..extras import require
+from ..files import check_output, write_atomically
 from ..matcher import DEFAULT_FMR, Matcher
+from ..reports.evaluation import FIGURE_COLUMNS, figure_cells, write_evaluation
 from . import options
 from .terminal import print_table, with_progress
 
 
 def evaluate(
-    dataset: Annotated[
-        Path, typer.Argument(help="A CSV manifest, or a folder of <finger>_<impression> images.")
-    ],
+    dataset: options.DatasetArgument,
     against: Annotated[
         Path | None, typer.Option(help="Compare with this set, not within the first.")
     ] = None,
+    scores: options.ScoresOption = None,
+    quality: Annotated[
+        Path | None, typer.Option(help="Other quality measures: a CSV with path, and one for each.")
+    ] = None,
+    nist: Annotated[
+        bool | None, typer.Option(help="Run NFIQ2 and Bozorth3; by default, if installed.")
+    ] = None,
+    hyperiqa: Annotated[bool, typer.Option(help="Run HyperIQA, which pyiqa downloads.")] = False,
     fmr: Annotated[float, typer.Option(min=0, max=1, help="Where to read off the FNMR.")] = 1e-3,
+    report: options.ReportOption = None,
     plots: Annotated[Path | None, typer.Option(help="Write det.png and roc.png here.")] = None,
     as_json: options.JsonOption = False,
     kind: options.KindOption = "auto",
@@ -32,40 +47,60 @@ def evaluate(
     precision: options.PrecisionOption = "auto",
     threads: options.ThreadsOption = None,
 ) -> None:
-    """Measure the matcher's error rates on labelled images. A refused image is a non-match."""
-    if plots:
+    """Measure the matcher's error rates, and how well each quality measure predicts its errors."""
+    if plots or report:
         require("matplotlib", extra="plots")
-    listed = [read_dataset(source) for source in (dataset, against) if source]
+    probes = read_dataset(dataset)
+    images = probes + (read_dataset(against) if against else [])
+    if report:
+        sources = filter(None, (dataset, dataset / "manifest.csv", against, scores, quality))
+        check_output(report, [*sources, *(image.path for image in images)])
+    plan = Judging(
+        images,
+        probes=len(probes) if against else None,
+        kind=kind,
+        fmr=fmr,
+        nist=bool(find_spec("nbis")) if nist is None else nist,
+        measures={"HyperIQA": peers.hyperiqa()} if hyperiqa else {},
+        given_scores=read_pair_scores(scores, images) if scores else {},
+        given_qualities=read_qualities(quality, images) if quality else {},
+    )
+    assessor = Assessor(model, backend=backend, precision=precision, threads=threads)
     matcher = Matcher(model, backend=backend, precision=precision, threads=threads)
-    sets = [enrol(matcher, with_progress(images, "Making templates"), kind) for images in listed]
-    pairs = choose_pairs(sets[0], sets[-1]).tolist()
-    trial = score_pairs(matcher, sets[0], sets[-1], with_progress(pairs, "Comparing"))
-    curve = ErrorCurve.of(trial.scores, trial.mated)
-    matched = trial.scores >= matcher.threshold()
-    counts = {
-        "images": sum(map(len, sets)),
-        "refused": sum(each.template is None for enrolled in sets for each in enrolled),
-        "mated_pairs": int(trial.mated.sum()),
-        "non_mated_pairs": int((~trial.mated).sum()),
-    }
-    default = f"at the default threshold, set for FMR {DEFAULT_FMR:g}"
-    rates = {
-        "eer": ("EER", curve.eer),
-        "fnmr": (f"FNMR at FMR {fmr:g}", curve.fnmr_at(fmr)),
-        "default_fmr": (f"FMR {default}", float(matched[~trial.mated].mean())),
-        "default_fnmr": (f"FNMR {default}", float(1 - matched[trial.mated].mean())),
-    }
+    trial, refused = run_judging(plan, assessor, matcher, with_progress)
+    ours, figures = trial.matchers[OURS], trial.figures()
     if plots:
-        plots.mkdir(parents=True, exist_ok=True)
-        plot_det({"edgefq": curve}, plots / "det.png")
-        plot_roc({"edgefq": curve}, plots / "roc.png")
+        write_atomically(plots / "det.png", plot_det({OURS: ours.curve}))
+        write_atomically(plots / "roc.png", plot_roc({OURS: ours.curve}))
+    if report:
+        write_evaluation(report, trial, figures, assessor, kind)
 
+    counts = {
+        "images": len(images),
+        "refused": refused,
+        "mated_pairs": int(ours.mated.sum()),
+        "non_mated_pairs": int((~ours.mated).sum()),
+    }
+    rates = _rates(ours, fmr, matcher.threshold())
     if as_json:
         values = {key: rate for key, (_, rate) in rates.items()}
-        print(json.dumps({**counts, "fmr": fmr, **values, "model_id": matcher.model_id}))
+        rest = {"model_id": matcher.model_id, "quality": [asdict(figure) for figure in figures]}
+        print(json.dumps({**counts, "fmr": fmr, **values, **rest}))
         return
     rows = [(key.replace("_", " ").capitalize(), str(count)) for key, count in counts.items()]
     rows += [(label, f"{rate:.3%}") for label, rate in rates.values()]
     too_few = counts["non_mated_pairs"] * fmr < 1
     note = f"; too few non-mated pairs to measure an FMR of {fmr:g}" if too_few else ""
     print_table(("Figure", "Value"), rows, f"model {matcher.model_id}{note}")
+    print_table(FIGURE_COLUMNS, map(figure_cells, figures), "A lower pAUC is better.")
+
+
+def _rates(trial: PairScores, fmr: float, threshold: float) -> dict[str, tuple[str, float]]:
+    matched, curve = trial.scores >= threshold, trial.curve
+    default = f"at the default threshold, set for FMR {DEFAULT_FMR:g}"
+    return {
+        "eer": ("EER", curve.eer),
+        "fnmr": (f"FNMR at FMR {fmr:g}", curve.fnmr_at(fmr)),
+        "default_fmr": (f"FMR {default}", float(matched[~trial.mated].mean())),
+        "default_fnmr": (f"FNMR {default}", float(1 - matched[trial.mated].mean())),
+    }

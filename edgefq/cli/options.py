@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..backends import Backend, Precision
+from ..capture.hand import Hand
 from ..pipeline import KindHint
 
 ModelOption = Annotated[
@@ -22,3 +23,26 @@ PathsArgument = Annotated[list[Path], typer.Argument(help="Images, or folders to
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 SeedOption = Annotated[int, typer.Option(min=0)]
 DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+DatasetArgument = Annotated[
+    Path, typer.Argument(help="A CSV manifest, or a folder of <finger>_<impression> images.")
+]
+ScoresOption = Annotated[
+    Path | None, typer.Option(help="Other matchers' scores: a CSV with a, b, and one for each.")
+]
+ReportOption = Annotated[Path | None, typer.Option(help="Write an HTML report to this file.")]
+BundleOutOption = Annotated[Path, typer.Option("--out", help="A new folder for the bundle.")]
+WorkOption = Annotated[
+    Path | None, typer.Option(help="For checkpoints and cached data; by default OUT.work.")
+]
+MatcherOption = Annotated[
+    list[str] | None,
+    typer.Option(help="Label with: bozorth3, edgefq or a column of --scores. Repeatable."),
+]
+KeyFileOption = Annotated[
+    Path | None, typer.Option(help="A text file with the key that encrypts the gallery.")
+]
+FingersOption = Annotated[int, typer.Option(min=1, max=4, help="How many to capture at once.")]
+HandOption = Annotated[
+    Hand | None, typer.Option(help="Which hand, so that four fingers get names.")
+]
+TextsOption = Annotated[Path | None, typer.Option(help="Translations, as a JSON object.")]

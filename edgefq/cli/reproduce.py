@@ -6,8 +6,11 @@ from typing import Annotated
 
 import typer
 
+from ..errors import ArgumentError
 from ..extras import require
+from ..reports.evaluation import FIGURE_COLUMNS, figure_cells
 from . import options
+from .terminal import print_table
 
 reproduce = typer.Typer(help="Run a paper's experiments.", no_args_is_help=True)
 
@@ -37,3 +40,41 @@ def pretraining(
     study = require("edgefq_training.pretraining.study", extra="train")
     settings = study.Settings(size, epochs, minutes, width, fingers, grid=grid)
     print(f"Wrote {study.run_study(out, settings, prints, test, seed, device)}")
+
+
+@reproduce.command()
+def ufqa(
+    out: Annotated[Path, typer.Argument(help="The folder for the bundle, report and checkpoints.")],
+    prints: Annotated[Path, typer.Option(help="Contact prints at 500 dpi, for stage one.")],
+    photos: Annotated[Path, typer.Option(help="Labelled fingerphotos, for stage two.")],
+    test: Annotated[
+        Path | None, typer.Option(help="A test set; by default the photos whose split is test.")
+    ] = None,
+    scores: options.ScoresOption = None,
+    test_scores: Annotated[Path | None, typer.Option(help="Like --scores, for --test.")] = None,
+    matcher: options.MatcherOption = None,
+    ablations: Annotated[bool, typer.Option(help="Also train without each of two parts.")] = True,
+    print_epochs: Annotated[int, typer.Option(min=1)] = 50,
+    photo_epochs: Annotated[int, typer.Option(min=1)] = 30,
+    batch: Annotated[int, typer.Option(min=2)] = 100,
+    pretrained: Annotated[
+        bool, typer.Option(help="Download ImageNet weights to start from.")
+    ] = True,
+    model: options.ModelOption = None,
+    seed: options.SeedOption = 0,
+    device: options.DeviceOption = "auto",
+) -> None:
+    """Train UFQA and its ablations, compare them with the peers, and export a bundle."""
+    require("nbis", extra="ufqa")
+    study = require("edgefq_training.ufqa.study", extra="ufqa")
+    setup = require("edgefq_training.ufqa.setup", extra="ufqa")
+    training, held_out = setup.read_sources(photos, scores, matcher, model)
+    if test:
+        held_out = setup.read_test_sources(test, test_scores, model)
+    if not held_out.images:
+        raise ArgumentError(f"name a --test set, or give rows of {photos} the split test")
+    run = setup.new_run(out / "work", seed, device, prints)
+    schedule = study.Schedule(print_epochs, photo_epochs, batch, pretrained)
+    report, trial = study.run_study(study.Study(run, schedule, training, held_out, ablations), out)
+    print_table(FIGURE_COLUMNS, map(figure_cells, trial.figures()))
+    print(f"Wrote {report} and {out / 'bundle'}")

@@ -11,13 +11,11 @@ from . import options
 
 def train(
     out: Annotated[Path, typer.Argument(help="The folder for the new bundle.")],
-    minutes: Annotated[float, typer.Option(min=0.01, help="The time budget.")] = 150,
+    minutes: Annotated[float, typer.Option(min=0.01, help="The time budget, roughly.")] = 150,
     prints: Annotated[
         Path | None, typer.Option(help="Real contact prints to mix in: a folder or a manifest.")
     ] = None,
-    work: Annotated[
-        Path | None, typer.Option(help="For checkpoints and generated data; by default OUT.work.")
-    ] = None,
+    work: options.WorkOption = None,
     only: Annotated[
         Literal["fingers", "finder", "ridges", "labels", "quality", "export"] | None,
         typer.Option(help="Run one stage, to spread the stages over several cores."),

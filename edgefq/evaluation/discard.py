@@ -1,29 +1,61 @@
-"""Error against discard (EDC): how well a quality score predicts false non-matches."""
+"""Error against discard (EDC): how well a quality score predicts false non-matches.
+
+A pair's quality is its lower image's. Pairs of equal quality leave together.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 MOST_DISCARDED = 0.2
+_RESAMPLINGS = 500
 
 
-def discard_area(failed: np.ndarray, quality: np.ndarray) -> float:
-    """The area under the stepwise EDC curve of mated pairs, up to 20 % discarded.
+@dataclass(frozen=True, eq=False)
+class Discarding:
+    """Mated pairs: whether a matcher failed each, and its quality by some measure."""
 
-    A pair's `quality` is its lower image's. Pairs of equal quality leave together.
-    """
-    level_of = np.unique(quality, return_inverse=True)[1]
-    pairs, failures = np.bincount(level_of), np.bincount(level_of, failed)
-    pairs_left, failures_left = (
-        counts.sum() - counts.cumsum() + counts for counts in (pairs, failures)
-    )
-    discarded = np.minimum(pairs.cumsum() / len(failed), MOST_DISCARDED)
-    return float(np.diff(discarded, prepend=0) @ (failures_left / pairs_left))
+    failed: np.ndarray
+    quality: np.ndarray
+
+    @cached_property
+    def _levels(self) -> np.ndarray:
+        return np.unique(self.quality, return_inverse=True)[1]
+
+    def perfect(self) -> "Discarding":
+        """The same pairs, leaving one at a time with the failures first."""
+        count = len(self.failed)
+        return Discarding(self.failed, np.arange(count) - count * self.failed)
+
+    def random(self) -> "Discarding":
+        """What discarding at random gives on average."""
+        return Discarding(self.failed, np.zeros(len(self.failed)))
+
+    def curve(self, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """For each step, the share discarded where it ends, and the FNMR of the pairs left."""
+        weights = np.ones(len(self.failed)) if weights is None else weights
+        pairs, failures = (np.bincount(self._levels, weights * each) for each in (1, self.failed))
+        pairs_left, failures_left = (each[::-1].cumsum()[::-1] for each in (pairs, failures))
+        return pairs.cumsum() / pairs.sum(), failures_left / np.maximum(pairs_left, 1)
+
+    def area(self, weights: np.ndarray | None = None) -> float:
+        """The pAUC: the area under the stepwise curve, up to 20 % discarded."""
+        discarded, fnmr = self.curve(weights)
+        return float(np.diff(np.minimum(discarded, MOST_DISCARDED), prepend=0) @ fnmr)
+
+    def interval(self, fingers: np.ndarray) -> tuple[float, float]:
+        """95 % of the area, resampling whole fingers, since their pairs fail together."""
+        names, finger_of = np.unique(fingers, return_inverse=True)
+        shares = np.full(len(names), 1 / len(names))
+        draws = np.random.default_rng(0).multinomial(len(names), shares, _RESAMPLINGS)
+        low, high = np.percentile([self.area(draw[finger_of]) for draw in draws], [2.5, 97.5])
+        return float(low), float(high)
 
 
-def utility(trials: list[tuple[np.ndarray, np.ndarray]]) -> float:
-    """The share of a perfect predictor's gain over random, pooled over (failed, quality) trials."""
-    chance = sum(MOST_DISCARDED * float(failed.mean()) for failed, _ in trials)
-    achieved = sum(discard_area(failed, quality) for failed, quality in trials)
-    perfect = sum(
-        discard_area(failed, np.arange(len(failed)) - len(failed) * failed) for failed, _ in trials
-    )
-    return (chance - achieved) / (chance - perfect)
+def utility(trials: list[Discarding]) -> float | None:
+    """The share of a perfect predictor's gain over random, pooled. None if there is no gain."""
+    chance = sum(trial.random().area() for trial in trials)
+    possible = chance - sum(trial.perfect().area() for trial in trials)
+    achieved = chance - sum(trial.area() for trial in trials)
+    return achieved / possible if possible > 1e-12 else None

@@ -1,29 +1,26 @@
-"""Timing each job beside its peer, on one thread and the same images."""
+"""How long each stage of an assessment takes, and how many images and crops go through a second."""
 
 import json
-import statistics
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 
-from .. import Assessor, Enhancer, Matcher, NoFingerError, block_map
-from ..crop import PRINT_ZOOM
-from ..frame import read_frame
-from .nbis import Nbis, bozorth3
+from ..assessor import Assessor
+from ..contract import INPUT_SHAPES
+from ..images import read_frame
+from ..pipeline import cut, find
 
-Call = Callable[[], object]
-PeerTimer = Callable[[], float]
-
-_PEER_REPEATS = 3
+END_TO_END = "array to result"
+_CROPS_TIMED = 256  # for each batch size, at least
 # A child's peak starts from its parent's, so a small Python process stands between the two.
 _MEASURE_CHILD = """
 import json, resource, subprocess, sys, time
@@ -35,118 +32,104 @@ print(json.dumps([time.perf_counter() - start, peak * (1 if sys.platform == "dar
 
 
 @dataclass(frozen=True)
-class Timing:
-    job: str
-    images: int
-    milliseconds: float  # the mean over images of each one's median
-    peer: str
-    peer_milliseconds: float | None  # None without nbis-py
+class Latency:
+    """In milliseconds."""
+
+    name: str
+    p50: float
+    p95: float
+    p99: float
+    per_second: float
+
+    @staticmethod
+    def of(name: str, times: list[float], items: int = 1) -> "Latency":
+        p50, p95, p99 = np.percentile(times, [50, 95, 99]).tolist()
+        return Latency(name, p50, p95, p99, 1000 * items * len(times) / sum(times))
 
 
-def time_jobs(paths: list[Path], repeats: int, **settings: Any) -> list[Timing]:
-    """`settings` go to the constructors. OpenCV is held to one thread meanwhile."""
-    tools = (
-        Assessor(**settings, threads=1),
-        Matcher(**settings, threads=1),
-        Enhancer(**settings, threads=1),
+@dataclass(frozen=True)
+class Profile:
+    backend: str
+    precision: str
+    stages: list[Latency]  # on one thread
+    batches: list[Latency]  # of the quality network alone, from host to host
+    threads: int
+    files_per_second: float  # through `assess_many`, on that many threads
+    cold_start_seconds: float
+    peak_megabytes: float
+
+
+def profile(assessor: Assessor, paths: list[Path], repeats: int, batches: list[int]) -> Profile:
+    single = assessor._on_one_thread
+    with opencv_on_one_thread():
+        stages = _stages(single, paths, repeats)
+        by_batch = [_batch(single, size) for size in batches]
+        many = paths * -(-4 * repeats // len(paths))
+        seconds = milliseconds(lambda: sum(1 for _ in assessor.assess_many(many)), 1)[0] / 1000
+    return Profile(
+        assessor.backend,
+        assessor.precision,
+        stages,
+        by_batch,
+        assessor.threads,
+        len(many) / seconds,
+        *_cold_start(assessor, paths[0]),
     )
-    has_peers, threads = find_spec("nbis") is not None, cv2.getNumThreads()
-    times: dict[tuple[str, str], list[tuple[float, float]]] = {}
-    cv2.setNumThreads(1)
-    try:
-        for job, call, peer, time_peer in _jobs(paths, *tools):
-            both = (_milliseconds(call, repeats), time_peer() if has_peers else 0)
-            times.setdefault((job, peer), []).append(both)
-    finally:
-        cv2.setNumThreads(threads)
-    means = {key: np.mean(rows, 0).tolist() for key, rows in times.items()}
-    return [
-        Timing(job, len(times[job, peer]), ours, peer, theirs if has_peers else None)
-        for (job, peer), (ours, theirs) in means.items()
-    ]
 
 
-def cold_start(image: Path, options: list[str]) -> tuple[float, float]:
-    """Seconds and peak megabytes of `edgefq assess` on one image; the median of three runs."""
-    command = [sys.executable, "-c", _MEASURE_CHILD, sys.executable, "-m", "edgefq", "assess"]
-    runs = [
-        json.loads(subprocess.check_output([*command, *options, "--", image])) for _ in range(3)
-    ]
-    seconds, peak = np.median(runs, 0).tolist()
-    return seconds, peak / 1e6
-
-
-def _jobs(
-    paths: list[Path], assessor: Assessor, matcher: Matcher, enhancer: Enhancer
-) -> Iterator[tuple[str, Call, str, PeerTimer]]:
-    previous = None
-    for path in paths:
-        frame = read_frame(path)
-        result = assessor.assess(frame.pixels, color="rgb")
-        if not result.fingers:
-            continue
-        if result.kind == "photo":
-            rgb = frame.to_rgb(frame.pixels)
-            chain = partial(_mask_then_nfiq2, rgb, [finger.crop for finger in result.fingers])
-            yield (
-                "assess a photo",
-                partial(assessor.assess, rgb, color="rgb"),
-                "OpenCV mask, NFIQ2",
-                chain,
-            )
-            continue
-
-        gray = frame.to_gray(frame.pixels)
-        nfiq2, mindtct = partial(_nfiq2, gray), partial(_mindtct, gray)
-        yield "assess a print", partial(assessor.assess, gray), "NFIQ2", nfiq2
-        yield "block map", partial(block_map, gray), "Mindtct", mindtct
-        try:
-            template = matcher.template(gray)
-        except NoFingerError:
-            continue
-        yield "template", partial(matcher.template, gray), "Mindtct", mindtct
-        yield "enhance", partial(enhancer.enhance, gray), "NFIQ2", nfiq2
-        if previous:
-            compare = partial(matcher.compare, template, previous[0])
-            yield "compare", compare, "Bozorth3", partial(_bozorth3, gray, previous[1])
-        previous = (template, gray)
-
-
-def _milliseconds(call: Call, repeats: int = _PEER_REPEATS) -> float:
+def milliseconds(call: Callable[[], object], repeats: int) -> list[float]:
     def once() -> float:
         start = time.perf_counter()
         call()
         return 1000 * (time.perf_counter() - start)
 
-    return statistics.median(once() for _ in range(repeats))
+    return [once() for _ in range(repeats)]
 
 
-def _mindtct(gray: np.ndarray) -> float:
-    return _milliseconds(partial(Nbis().extract, gray))
+@contextmanager
+def opencv_on_one_thread() -> Iterator[None]:
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
 
 
-def _nfiq2(gray: np.ndarray) -> float:
-    """nbis-py always runs Mindtct first, so that time is taken off."""
-    return _milliseconds(partial(Nbis(nfiq2=True).extract, gray)) - _mindtct(gray)
+def _stages(assessor: Assessor, paths: list[Path], repeats: int) -> list[Latency]:
+    times: dict[str, list[float]] = defaultdict(list)
+    for path in paths:
+        frame = read_frame(path)
+        pixels = frame.gray() if frame.layout == "gray" else frame.rgb()
+        frame = read_frame(pixels, "rgb")
+        found = find(assessor._finder, frame, "auto")
+        located = cut(frame, found, None)
+        stages: dict[str, Callable[[], object]] = {
+            "decode": partial(read_frame, path),
+            "find": partial(find, assessor._finder, frame, "auto"),
+            "crop": partial(cut, frame, found, None),
+            "measure": partial(assessor._measured, frame, located),
+            "network": partial(assessor._run, [crop.planes for crop in located.crops]),
+            END_TO_END: partial(assessor.assess, pixels, color="rgb"),
+            "file to result": partial(assessor.assess, path),
+        }
+        for name, call in stages.items():
+            times[name] += milliseconds(call, repeats + 1)[1:]
+    return [Latency.of(name, each) for name, each in times.items()]
 
 
-def _bozorth3(first: np.ndarray, second: np.ndarray) -> float:
-    return _milliseconds(partial(bozorth3, Nbis().extract(first), Nbis().extract(second)))
+def _batch(assessor: Assessor, size: int) -> Latency:
+    crops = np.random.default_rng(0).integers(
+        256, size=(size, *INPUT_SHAPES["quality"]), dtype="u1"
+    )
+    times = milliseconds(partial(assessor._network.run, crops), 1 + max(_CROPS_TIMED // size, 2))
+    return Latency.of(f"network, batch of {size}", times[1:], size)
 
 
-def _mask_then_nfiq2(rgb: np.ndarray, crops: list[np.ndarray]) -> float:
-    """NFIQ2 refuses raw photos, so it is given edgefq's crops, prepared free of charge."""
-
-    def mask() -> object:
-        skin = cv2.inRange(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb), (0, 133, 77), (255, 173, 127))
-        for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
-            skin = cv2.morphologyEx(
-                skin, operation, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
-            )
-        return cv2.connectedComponentsWithStats(skin)
-
-    prints = [
-        cv2.resize(255 - cv2.createCLAHE(8).apply(crop), None, None, PRINT_ZOOM, PRINT_ZOOM)
-        for crop in crops
-    ]
-    return _milliseconds(mask) + sum(map(_nfiq2, prints))
+def _cold_start(assessor: Assessor, image: Path) -> tuple[float, float]:
+    """Seconds and peak megabytes of `edgefq assess` on one image; the median of three runs."""
+    command = [sys.executable, "-c", _MEASURE_CHILD, sys.executable, "-m", "edgefq", "assess"]
+    command += ["--backend", assessor.backend, "--precision", assessor.precision]
+    command += ["--model", str(assessor._bundle.folder), "--", str(image)]
+    seconds, peak = np.median([json.loads(subprocess.check_output(command)) for _ in range(3)], 0)
+    return float(seconds), float(peak) / 1e6

@@ -1,5 +1,6 @@
 """NIST's Mindtct, Bozorth3 and NFIQ2, through the optional nbis-py: for labels and comparisons."""
 
+from functools import cache
 from typing import Any
 
 import cv2
@@ -33,3 +34,14 @@ class Nbis:
 
 def bozorth3(first: Minutiae | None, second: Minutiae | None) -> int:
     return 0 if first is None or second is None else first.compare(second)
+
+
+def nfiq2(gray: np.ndarray) -> int | None:
+    """None where NFIQ2 refuses the image."""
+    found = _with_nfiq2().extract(gray)
+    return int(found.quality().score) if found else None
+
+
+@cache  # its model takes longer to load than to run
+def _with_nfiq2() -> Nbis:
+    return Nbis(nfiq2=True)

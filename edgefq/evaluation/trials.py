@@ -1,7 +1,9 @@
-"""A matcher's scores on a labelled set of images."""
+"""A matcher's scores on pairs from a labelled set of images."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,57 +12,69 @@ from ..errors import NoFingerError
 from ..matcher import Matcher
 from ..pipeline import KindHint
 from ..template import Template
+from .discard import Discarding
+from .verification import ErrorCurve
+
+Features = TypeVar("Features")
 
 REFUSED = -1.0  # below every score, so that a refusal counts as a non-match
-_MOST_NON_MATED = 1_000_000
-
-
-@dataclass(frozen=True)
-class Enrolled:
-    finger: str
-    template: Template | None  # None where the image was refused
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class PairScores:
+    pairs: np.ndarray  # two images' numbers in each row
     scores: np.ndarray
     mated: np.ndarray
 
+    @classmethod
+    def of(cls, images: list[LabelledImage], pairs: np.ndarray, scores: np.ndarray) -> "PairScores":
+        fingers = finger_numbers(images)[pairs]
+        return cls(pairs, scores, fingers[:, 0] == fingers[:, 1])
 
-def enrol(
-    matcher: Matcher, images: Iterable[LabelledImage], kind: KindHint = "auto"
-) -> list[Enrolled]:
-    def template(image: LabelledImage) -> Template | None:
-        try:
-            return matcher.template(image.path, kind=kind, dpi=image.dpi)
-        except NoFingerError:
-            return None
+    @cached_property
+    def curve(self) -> ErrorCurve:
+        return ErrorCurve.of(self.scores, self.mated)
 
-    return [Enrolled(image.finger, template(image)) for image in images]
+    def failed(self, fmr: float) -> np.ndarray:
+        """For each mated pair, whether it fails at the lowest threshold that holds `fmr`."""
+        return self.scores[self.mated] < self.curve.threshold_at(fmr)
+
+    def discarding(self, quality: np.ndarray, fmr: float) -> Discarding:
+        return Discarding(self.failed(fmr), quality[self.pairs[self.mated]].min(1))
 
 
-def choose_pairs(probes: Sequence[Enrolled], references: Sequence[Enrolled]) -> np.ndarray:
-    """Every mated pair, and every non-mated one or a seeded sample of about a million."""
-    within = probes is references
-    fingers = np.array([each.finger for each in references])
-    share = _MOST_NON_MATED * (1 + within) / (len(probes) * len(references))
+def finger_numbers(images: list[LabelledImage]) -> np.ndarray:
+    return np.unique([image.finger for image in images], return_inverse=True)[1]
+
+
+def enrol(matcher: Matcher, image: LabelledImage, kind: KindHint = "auto") -> Template | None:
+    try:
+        return matcher.template(image.path, kind=kind, dpi=image.dpi)
+    except NoFingerError:
+        return None
+
+
+def choose_pairs(
+    images: list[LabelledImage], probes: int | None = None, non_mated: int = 1_000_000
+) -> np.ndarray:
+    """Every mated pair, and every non-mated one or a seeded sample of about `non_mated`.
+
+    With `probes`, that many images from the start are each paired with the rest.
+    """
+    fingers, count = finger_numbers(images), len(images)
+    share = non_mated / max(probes * (count - probes) if probes else count * (count - 1) / 2, 1)
     rng, rows = np.random.default_rng(0), []
-    for row, probe in enumerate(probes):
-        chosen = np.flatnonzero((fingers == probe.finger) | (rng.random(len(fingers)) < share))
-        chosen = chosen[chosen > row] if within else chosen
+    for row in range(probes or count):
+        others = np.arange(probes or row + 1, count)
+        chosen = others[(fingers[others] == fingers[row]) | (rng.random(len(others)) < share)]
         rows.append(np.stack([np.full_like(chosen, row), chosen], 1))
     return np.concatenate(rows)
 
 
 def score_pairs(
-    matcher: Matcher,
-    probes: Sequence[Enrolled],
-    references: Sequence[Enrolled],
+    features: Sequence[Features | None],
+    compare: Callable[[Features, Features], float],
     pairs: Iterable[Sequence[int]],
-) -> Scores:
-    scores, mated = [], []
-    for row, column in pairs:
-        first, second = probes[row].template, references[column].template
-        scores.append(matcher.compare(first, second).score if first and second else REFUSED)
-        mated.append(probes[row].finger == references[column].finger)
-    return Scores(np.array(scores), np.array(mated, bool))
+) -> np.ndarray:
+    both = ((features[row], features[column]) for row, column in pairs)
+    return np.array([REFUSED if a is None or b is None else compare(a, b) for a, b in both], float)

@@ -6,17 +6,15 @@ import pytest
 
 import edgefq
 from edgefq.backends import engines
-from edgefq.backends.cpu import CpuRunner
-from edgefq.bundle import Bundle, Graph
+from edgefq.bundle import Graph
 
 pytestmark = pytest.mark.skipif(not find_spec("tensorrt_rtx"), reason="needs tensorrt-rtx")
 
 
-@pytest.mark.parametrize("precision", ["fp16", "fp32"])
-@pytest.mark.parametrize("network", ["finder", "quality", "ridges"])
-def test_every_float_graph_builds(network, precision):
-    graph = Bundle().graph(network, precision)
-    assert len(engines.build_engine(graph, CpuRunner(graph, 1).input_shape)) > 500_000
+def test_every_network_builds_at_every_precision(edgefq_command, tmp_path):
+    done = edgefq_command("build", "--out", tmp_path)
+    assert done.returncode == 0, done.stdout
+    assert [path.stat().st_size > 300_000 for path in tmp_path.iterdir()] == [True] * 9
 
 
 def test_a_graph_that_does_not_parse_is_named(tmp_path):

@@ -10,16 +10,18 @@ import edgefq
 pytestmark = pytest.mark.skipif(not find_spec("pycuda"), reason="needs a GPU and PyCUDA")
 
 
-@pytest.mark.parametrize("precision", ["fp16", "fp32"])
-def test_tensorrt_agrees_with_the_cpu(samples, precision):
+@pytest.mark.parametrize(("precision", "points"), [("fp16", 1), ("fp32", 1), ("int8", 3)])
+def test_tensorrt_agrees_with_the_cpu(samples, precision, points):
     paths = sorted(samples.iterdir()) * 8
     gpu = edgefq.Assessor(backend="tensorrt", precision=precision)
     expected = [
         r.score for r in edgefq.Assessor(backend="cpu", precision="fp32").assess_many(paths)
     ]
-    assert [result.score for result in gpu.assess_many(paths)] == pytest.approx(expected, abs=1)
+    assert [result.score for result in gpu.assess_many(paths)] == pytest.approx(
+        expected, abs=points
+    )
     with ThreadPoolExecutor(4) as pool:
-        assert [r.score for r in pool.map(gpu.assess, paths)] == pytest.approx(expected, abs=1)
+        assert [r.score for r in pool.map(gpu.assess, paths)] == pytest.approx(expected, abs=points)
 
 
 def test_templates_compare_across_backends(samples, matcher):

@@ -3,6 +3,7 @@
 They show that buffers, batches, contexts and the cache are handled; `test_gpu` shows the rest.
 """
 
+import copy
 import gc
 import sys
 import threading
@@ -17,12 +18,12 @@ import edgefq
 from edgefq import backends
 from edgefq.backends import engines
 from edgefq.backends.cpu import CpuRunner
-from edgefq.bundle import Graph
 
 
 class FakeGpu:
     def __init__(self):
         self.memory, self.depth, self.builds, self.error = [], {}, 0, 0.0
+        self.faulty = ".onnx"  # the graphs whose engines are out by `error`
 
     def push(self, by=1):
         self.depth[threading.get_ident()] = self.depth.get(threading.get_ident(), 0) + by
@@ -44,19 +45,25 @@ class FakeGpu:
 
 
 class FakeEngine:
-    """Also its own execution context."""
+    """A copy of it is an execution context."""
 
     def __init__(self, gpu, plan):
-        self.gpu, self.addresses = gpu, {}
-        self.runner = CpuRunner(Graph(Path(plan.decode()), ""), 1)
+        self.gpu, self.name = gpu, plan.decode()
+        self.runner = CpuRunner(Path(plan.decode()), 1)
         image = np.zeros((1, *self.runner.input_shape), np.uint8)
         self.examples = {"image": image, **self.runner.run(image)}
         self.num_io_tensors = len(self.examples)
         self.get_tensor_name = list(self.examples).__getitem__
-        self.set_tensor_address = self.addresses.__setitem__
 
     def create_execution_context(self):
-        return self
+        return copy.copy(self)
+
+    def set_optimization_profile_async(self, profile, stream):
+        self.profile, self.addresses = engines.PROFILES[profile], {}
+        return True
+
+    def set_tensor_address(self, name, address):
+        self.addresses[name] = address
 
     def get_tensor_mode(self, name):
         return "input" if name == "image" else "output"
@@ -69,12 +76,13 @@ class FakeEngine:
 
     def set_input_shape(self, name, shape):
         self.shape = shape
-        return shape[0] <= engines.MAX_BATCH
+        return self.profile[0] <= shape[0] <= self.profile[-1]
 
     def execute_async_v3(self, stream):
         batch = self.gpu.bytes_at(self.addresses["image"], np.empty(self.shape, np.uint8))
+        error = self.gpu.error if self.gpu.faulty in self.name else 0
         for name, values in self.runner.run(batch).items():
-            self.gpu.bytes_at(self.addresses[name], values)[:] = values + self.gpu.error
+            self.gpu.bytes_at(self.addresses[name], values)[:] = values + error
         return True
 
 
@@ -118,7 +126,7 @@ def gpu(monkeypatch, tmp_path):
 def test_auto_takes_tensorrt_and_it_works_in_batches_and_threads(gpu, contact):
     assessor = edgefq.Assessor(threads=5)
     assert (assessor.backend, assessor.precision) == ("tensorrt", "fp16")
-    images = [contact[: 400 - 10 * n] for n in range(engines.MAX_BATCH + 3)]
+    images = [contact[: 400 - 10 * n] for n in range(19)]
     expected = [
         r.score for r in edgefq.Assessor(backend="cpu", precision="fp16").assess_many(images)
     ]
@@ -149,6 +157,22 @@ def test_wrong_answers_send_auto_to_the_cpu_and_fail_when_asked_for(gpu, error):
     assert assessor.backend == "cpu" and "computes a wrong" in assessor.backend_reason
     with pytest.raises(edgefq.BackendError, match="computes a wrong"):
         edgefq.Assessor(backend="tensorrt")
+
+
+def test_auto_passes_over_a_precision_that_is_wrong(gpu):
+    gpu.error, gpu.faulty = 9.0, "quality.fp16"
+    assessor = edgefq.Assessor()
+    assert (assessor.backend, assessor.precision) == ("tensorrt", "fp32")
+    assert "fp16 quality" in assessor.backend_reason
+
+
+def test_int8_and_a_batch_past_the_largest_profile(gpu, contact, assessor):
+    on_gpu = edgefq.Assessor(precision="int8")
+    assert on_gpu.backend == "tensorrt"
+    assert abs(on_gpu.assess(contact).score - assessor.assess(contact).score) <= 2
+    thumbnails = np.random.default_rng(0).integers(256, size=(130, 128, 192, 4), dtype=np.uint8)
+    found = on_gpu._finder.run(thumbnails)["contact"]
+    assert len(found) == 130 and found[-1] == on_gpu._finder.run(thumbnails[-1:])["contact"][0]
 
 
 def test_a_missing_tensorrt_is_named(monkeypatch):

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import shutil
+from itertools import combinations, product
 
 import cv2
 import numpy as np
@@ -99,8 +100,59 @@ def test_evaluate_counts_a_refusal_as_a_non_match(edgefq_command, prints, folder
     assert across["mated_pairs"] == 6 * 9 + 3
 
 
-def test_bench_times_every_job_and_its_peer(edgefq_command):
-    report = json.loads(edgefq_command("bench", "--json", "--repeats", 1).stdout)
+def test_evaluate_ranks_quality_measures_and_reports_them(edgefq_command, prints, tmp_path):
+    names = sorted(path.name for path in prints.glob("*.png"))
+    rows = [f"{a},{b},{50 * (a[:4] == b[:4] and names[0] != a)}" for a, b in combinations(names, 2)]
+    (tmp_path / "scores.csv").write_text("\n".join(["a,b,<i>vendor", *rows]))
+    rows = [f"{name},{number}" for number, name in enumerate(names)]
+    (tmp_path / "quality.csv").write_text("\n".join(["path,$order$_", *rows]))
+    given = ("--scores", "scores.csv", "--quality", "quality.csv")
+    done = edgefq_command("evaluate", prints, *given, "--report", "r.html", "--json", cwd=tmp_path)
+    figures = {(x["matcher"], x["measure"]): x for x in json.loads(done.stdout)["quality"]}
+    measures = ("edgefq", "NFIQ2", "AIT", "$order$_", "random", "perfect")
+    assert set(figures) == set(product(("edgefq", "bozorth3", "<i>vendor"), measures))
+    assert figures["<i>vendor", "$order$_"]["pauc"] == pytest.approx((2 / 18) ** 2)
+    report = (tmp_path / "r.html").read_text()
+    assert "&lt;i&gt;vendor" in report and "<i>" not in report and "://" not in report
+    assert (
+        "is an input"
+        in edgefq_command("evaluate", prints, *given, "--report", "scores.csv", cwd=tmp_path).stderr
+    )
+
+
+def test_the_audit_report_counts_faults_and_keeps_names_as_text(edgefq_command, folder, tmp_path):
+    shutil.copy(folder / "more/a [bold].png", folder / "<script>.png")
+    assert edgefq_command("assess", folder, "--report", tmp_path / "audit.html").returncode == 1
+    report = (tmp_path / "audit.html").read_text()
+    assert "3 of 4 captures are acceptable" in report and "Show a fingertip" in report
+    assert (
+        report.count("data:image/jpeg") == 3 and "broken.jpg" in report and "<script" not in report
+    )
+
+
+def test_bench_times_every_stage_precision_and_peer(edgefq_command, tmp_path):
+    options = (
+        "--json",
+        "--repeats",
+        1,
+        "--batch",
+        16,
+        "--backend",
+        "cpu",
+        "--plot",
+        tmp_path / "p.png",
+    )
+    report = json.loads(edgefq_command("bench", *options).stdout)
     jobs = {"assess a photo", "assess a print", "block map", "template", "enhance", "compare"}
-    assert {timing["job"] for timing in report["jobs"]} == jobs
+    assert {timing["job"] for timing in report["jobs"]} >= jobs
     assert all(timing["peer_milliseconds"] is not None for timing in report["jobs"])
+    assert [each["precision"] for each in report["profiles"]] == ["int8", "fp16", "fp32"]
+    assert all(x["p50"] <= x["p95"] <= x["p99"] for x in report["profiles"][0]["stages"])
+    assert cv2.imread(str(tmp_path / "p.png")).std() > 5
+
+
+def test_doctor_says_what_will_be_used_or_why_nothing_can(edgefq_command, tmp_path):
+    report = json.loads(edgefq_command("doctor", "--json").stdout)
+    assert report["works"] and "Will use" in [each["part"] for each in report["findings"]]
+    broken = edgefq_command("doctor", "--model", tmp_path)
+    assert broken.returncode == 1 and "not a bundle" in broken.stdout

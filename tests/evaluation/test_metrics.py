@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edgefq
-from edgefq.evaluation.discard import discard_area, utility
+from edgefq.evaluation.discard import Discarding, utility
 from edgefq.evaluation.verification import ErrorCurve, cumulative_match
 
 
@@ -39,7 +39,21 @@ def test_a_tie_counts_against_the_probe():
 
 def test_discarding():
     failed = np.arange(10) == 0
-    assert discard_area(failed, np.arange(10)) == pytest.approx(0.1 * 0.1)
-    assert discard_area(failed, -np.arange(10)) == pytest.approx(0.1 * 0.1 + 0.1 / 9)
-    assert utility([(failed, np.arange(10))]) == pytest.approx(1)
-    assert utility([(failed, np.zeros(10))]) == pytest.approx(0)
+    assert Discarding(failed, np.arange(10)).area() == pytest.approx(0.1 * 0.1)
+    assert Discarding(failed, -np.arange(10)).area() == pytest.approx(0.1 * 0.1 + 0.1 / 9)
+    assert utility([Discarding(failed, np.arange(10))]) == pytest.approx(1)
+    assert utility([Discarding(failed, np.zeros(10))]) == pytest.approx(0)
+    assert utility([Discarding(failed & False, np.arange(10))]) is None
+
+
+@given(st.integers(0, 999))
+def test_a_weight_is_a_repeated_pair(seed):
+    failed, quality, weights = np.random.default_rng(seed).integers(0, [[2], [6], [4]], (3, 40))
+    repeated = Discarding(failed.repeat(weights), quality.repeat(weights))
+    assert Discarding(failed, quality).area(weights) == pytest.approx(repeated.area())
+
+
+def test_the_interval_is_wider_when_failures_share_a_finger():
+    trial = Discarding(np.arange(100) < 20, np.zeros(100))
+    (low, high), apart = trial.interval(np.arange(100) // 10), trial.interval(np.arange(100) % 10)
+    assert low < trial.area() < high and apart == pytest.approx((trial.area(),) * 2)

@@ -38,6 +38,7 @@ def test_a_folder_of_named_images(tmp_path):
         (b"file,id\na.png,1", "header row"),
         (b"path,finger\na.png,", "line 2: finger is empty"),
         (b"path,finger,dpi\na.png,1,high", "not a number"),
+        (b"path;finger;dpi\na.png;1;1.000", "ambiguous"),
         ("path,finger\né.png,1".encode("cp1252"), "UTF-8"),
         (b"path,finger", "no images"),
     ],

@@ -1,4 +1,6 @@
 import pickle
+import zlib
+from contextlib import suppress
 from itertools import combinations
 
 import cv2
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 
 import edgefq
 from edgefq import Template
+from edgefq.matcher import similarity
 from edgefq.template import pack_template
 
 
@@ -103,3 +106,13 @@ def test_any_damage_is_refused(template, draw):
 def test_a_newer_format_is_named(template):
     with pytest.raises(edgefq.TemplateError, match="format 2"):
         Template.from_bytes(b"EFQT\x02" + template.to_bytes()[5:])
+
+
+@given(st.lists(st.tuples(st.integers(4, 700), st.integers(0, 255)), max_size=9), st.integers(0, 3))
+def test_damage_under_a_right_checksum_is_refused_or_harmless(template, changes, cells_cut):
+    body = bytearray(template.to_bytes()[: -4 - 34 * cells_cut])
+    for place, value in changes:
+        body[place] = value
+    with suppress(edgefq.TemplateError):
+        forged = Template.from_bytes(body + zlib.crc32(body).to_bytes(4, "little"))
+        assert 0 <= similarity(forged, template) <= 100

@@ -8,13 +8,13 @@ import torch
 from torch import nn
 
 import edgefq
+from edgefq.bundle import SHIPPED
 from edgefq.datasets import read_dataset
 from edgefq_training.fingers import load_fingers, training_images
-from edgefq_training.judges import Bozorth3
-from edgefq_training.labels import labelled_shards
 from edgefq_training.loop import fit
 from edgefq_training.networks import conv
 from edgefq_training.packing import fmr_thresholds
+from edgefq_training.quality.examples import labelled_examples
 from edgefq_training.run import Run
 
 
@@ -62,9 +62,13 @@ def test_training_learns_and_resumes_where_it_stopped(tmp_path):
 
 def test_labels_are_matcher_scores_of_good_and_bad_samples(prints, tmp_path):
     run = Run(tmp_path, prints=tuple(read_dataset(prints)))
-    (shard,) = labelled_shards(run, "labels", load_fingers(run, 8), Bozorth3(), 64)
-    assert shard["planes"].shape[1:] == (288, 224, 2) and len(shard["points"]) > 50
-    assert shard["points"].min() < 15 and shard["points"].max() > 50
+    (shard,) = labelled_examples(run, load_fingers(run, 8), SHIPPED, 96)
+    assert (
+        shard["planes"].shape[1:] == (2, 288, 224, 2) and 0 < shard["is_photo"].float().mean() < 1
+    )
+    assert (shard["points"].amin(0) < 15).all() and (shard["points"].amax(0) > 50).all()
+    genuine, clarity = shard["minutiae"][:, :, 0].sum((1, 2, 3)), shard["clarity"].sum((1, 2, 3))
+    assert np.corrcoef([shard["points"].mean(1), genuine, clarity])[0].min() > 0.3
 
 
 def test_only_the_train_split_is_trained_on(tmp_path):

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from edgefq.crop import PRINT_ZOOM, REFERENCE_DPI
 from edgefq.datasets import LabelledImage, image_files, read_dataset
-from edgefq.frame import read_frame
+from edgefq.images import read_frame
 from edgefq.region import Pose, Region, corners
 
 from ..fingers import real_master
@@ -112,7 +112,7 @@ def held_out_prints(source: Path, size: int) -> Prints:
 
 def _canvas(image: LabelledImage, size: int, with_truth: bool) -> Tensor:
     frame = read_frame(image.path)
-    gray, (width, height) = frame.to_gray(frame.pixels), frame.size
+    gray, (width, height) = frame.gray(), frame.size
     step = (image.dpi or REFERENCE_DPI) / REFERENCE_DPI * PAPER_SIZE / size
     pose = Pose(((width - 1) / 2, (height - 1) / 2), (0, -1), step, (size, size))
     paper = np.uint8(np.percentile(gray, 95))

@@ -86,11 +86,13 @@ def _test_section(out: Path, test: str, outcomes: dict[str, Outcome]) -> list[st
     rows = {name: [trial.curve.eer, trial.cmc[0], trial.cmc[4]] for name, trial in trials.items()}
     parts.append(_table(f"Identification on {test}", ("cosine EER", "rank 1", "rank 5"), rows))
 
-    plot_roc({name: trial.curve for name, trial in trials.items()}, out / f"{test}-roc-cosine.png")
-    plot_roc(
-        {name: t.classifier_curve for name, t in trials.items()}, out / f"{test}-roc-classifier.png"
-    )
-    plot_cmc({name: trial.cmc for name, trial in trials.items()}, out / f"{test}-cmc.png")
+    plots = {
+        "roc-cosine": plot_roc({name: trial.curve for name, trial in trials.items()}),
+        "roc-classifier": plot_roc({name: t.classifier_curve for name, t in trials.items()}),
+        "cmc": plot_cmc({name: trial.cmc for name, trial in trials.items()}),
+    }
+    for name, picture in plots.items():
+        write_atomically(out / f"{test}-{name}.png", picture)
     return [
         *parts,
         *(f"![{plot}](<{test}-{plot}.png>)" for plot in ("roc-cosine", "roc-classifier", "cmc")),

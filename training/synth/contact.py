@@ -58,3 +58,21 @@ def sensed(draw: Draw, ink: Tensor, inside: Tensor, zoom: float, harm: Tensor) -
     depth = draw.uniform(0.55, 1.05) * (1 - 0.7 * harm * draw.chance(0.3) * draw.uniform())
     noise = draw.log_uniform(0.6, 5) * (1 + 2.5 * harm * draw.chance(0.3))
     return paper * (1 - depth * ink) + noise * draw.noise()
+
+
+def live_scan(draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Tensor) -> Tensor:
+    """Like `contact_print`, but dry ridges break into dots and wet valleys fill with grey."""
+    dry = draw.chance(0.5)
+    amount = draw.uniform(0.3, 1.3) + draw.field(70 * zoom) * draw.uniform(0.1, 0.5)
+    amount = (harm * amount).clamp(0, 1.4)
+    pressure = 0.1 + amount * torch.lerp(draw.uniform(0.4, 1), -draw.uniform(0.3, 0.8), dry)
+    pressure = pressure + draw.normal(0.15) + draw.field(9 * zoom) * draw.uniform(0.03, 0.2)
+    beads = draw.field(float(draw.uniform(2.2, 4.2)[0]) * zoom)
+    grain = beads * (
+        draw.uniform(0.05, 0.25) + dry * amount * draw.uniform(0.1, 0.4) * (ridges > 0)
+    )
+    relief = ridges + pressure + grain - creases(draw, zoom) * draw.uniform(0, 3) - 2 * (1 - inside)
+    ink = torch.sigmoid(relief * draw.log_uniform(1.5, 6)) * step(4 * inside - 0.5)
+    ink = ink * (1 - dry * amount * draw.uniform(0, 0.6))
+    fill = (1 - dry) * (amount * draw.uniform(0, 0.8)).clamp(max=0.92) * inside
+    return sensed(draw, ink * (1 - fill) + fill, inside, zoom, 0.5 * harm)

@@ -11,8 +11,7 @@ import torch
 from torch import Tensor
 
 from edgefq.crop import PRINT_ZOOM, REFERENCE_DPI
-from edgefq.errors import ArgumentError
-from edgefq.files import write_image
+from edgefq.files import new_folder, write_image
 
 from ..devices import choose_device
 from ..loop import progress
@@ -46,9 +45,11 @@ class _Sample:
 
 
 def write_dataset(out: Path, request: Request, device: str) -> None:
-    if out.exists() and any(out.iterdir()):
-        raise ArgumentError(f"{out} is not empty")
-    (out / "truth").mkdir(parents=True)
+    with new_folder(out) as folder:
+        _fill(folder, request, device)
+
+
+def _fill(out: Path, request: Request, device: str) -> None:
     run = Run(out, request.seed, choose_device(device))
     draw_samples = _scenes if request.kind == "scene" else _impressions
     rows = []

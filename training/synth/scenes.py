@@ -30,6 +30,7 @@ MONK_TONES = (
     (58, 49, 42),
     (41, 36, 32),
 )
+_USUAL_SKIN_LEVEL = 140
 _MASTER_WIDTH = RIDGES_ACROSS_A_FINGER * RIDGE_PERIOD  # of a finger, in a master's pixels
 # Each gesture's share, and the range of a finger's width as a share of the frame's shorter side.
 _GESTURES: dict[Gesture | None, tuple[float, float, float]] = {
@@ -54,6 +55,7 @@ class Shot:
     finger_width: float  # pixels
     harm: float = 1  # 0 is well lit, sharp and well framed
     tone: int | None = None  # a Monk tone from 1 to 10; None draws one for each scene
+    even_noise: bool = False  # noise follows the skin's brightness, so no tone's ridges suffer more
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,9 @@ def scenes(seed: int, shot: Shot, masters: Tensor) -> Scenes:
 
     tones = torch.tensor([shot.tone or rng.integers(1, 11) for _ in masters])
     skin = _skin(draw, surface, shot, tones) * _relief(draw, surface, shot, masters)
-    rgb = _exposed(draw, torch.lerp(_shadowed_backdrop(draw, skin, hand, shot), skin, hand), shot)
+    scene = torch.lerp(_shadowed_backdrop(draw, skin, hand, shot), skin, hand)
+    level = (skin.mean(1, True) * hand).sum((2, 3), True) / (hand.sum((2, 3), True) + 1)
+    rgb = _exposed(draw, scene, shot, noise=level / _USUAL_SKIN_LEVEL if shot.even_noise else 1)
 
     tube = surface.tube
     tip = hand * step(tube["tip_length"] - surface.from_end) * (tube["tip_length"] > 0)
@@ -218,7 +222,7 @@ def _shadowed_backdrop(draw: Draw, skin: Tensor, hand: Tensor, shot: Shot) -> Te
     return behind * (1 - shadow * draw.chance(0.55) * draw.uniform(0.15, 0.8))
 
 
-def _exposed(draw: Draw, rgb: Tensor, shot: Shot) -> Tensor:
+def _exposed(draw: Draw, rgb: Tensor, shot: Shot, noise: Tensor | float) -> Tensor:
     harm = shot.harm
     gain = (draw.normal(0.15 * harm) + draw.normal(0.02 + 0.035 * harm, channels=3)).exp()
     gain = gain * (1 - draw.chance(0.15 * harm) * draw.uniform(0.4, 0.82))
@@ -229,7 +233,7 @@ def _exposed(draw: Draw, rgb: Tensor, shot: Shot) -> Tensor:
     padded = F.pad(rgb * gain, (margin,) * 4, "replicate")
     rgb = filtered(padded, lens_response(draw, padded, defocus, shake))
     rgb = rgb[..., margin : margin + shot.shape[0], margin : margin + shot.shape[1]]
-    return rgb + draw.noise() * draw.log_uniform(0.3, 1.2 + 2 * harm)
+    return rgb + draw.noise() * noise * draw.log_uniform(0.3, 1.2 + 2 * harm)
 
 
 def _spread(images: Tensor, sigma: float | Tensor) -> Tensor:

@@ -1,0 +1,106 @@
+"""`edgefq capture`"""
+
+import json
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Annotated, get_args
+
+import typer
+
+from ..assessor import Assessor
+from ..capture import Capture, CaptureState, save_fingers
+from ..capture.saving import Form
+from ..capture.video import video_frames, video_writer
+from ..errors import ArgumentError, check_choice
+from ..extras import require
+from ..files import check_empty, check_output
+from ..frame import Frame
+from ..matcher import Matcher
+from ..overlay import draw_overlay
+from ..results import Feedback
+from . import options
+from .texts import read_texts
+
+
+def capture(
+    source: Annotated[
+        str, typer.Argument(help="A camera's number, a video file or a stream's URL.")
+    ],
+    fingers: options.FingersOption = 1,
+    hand: options.HandOption = None,
+    out: Annotated[Path | None, typer.Option(help="Save the capture in this new folder.")] = None,
+    save: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="What to save: crop, template, png, wsq, iso. By default the first three."
+        ),
+    ] = None,
+    video: Annotated[Path | None, typer.Option(help="Write an annotated .mp4 or .avi.")] = None,
+    timeout: Annotated[float, typer.Option(min=0, help="Seconds before giving up.")] = 30,
+    size: Annotated[tuple[int, int], typer.Option(help="To ask of a camera.")] = (1920, 1080),
+    texts: options.TextsOption = None,
+    as_json: options.JsonOption = False,
+    model: options.ModelOption = None,
+    backend: options.BackendOption = "auto",
+    precision: options.PrecisionOption = "auto",
+    threads: options.ThreadsOption = None,
+) -> None:
+    """Guide a person and take the best frame. Exits with 0 if captured, 1 if not, 2 on an error."""
+    forms = _forms(save, out)
+    if video:
+        check_output(video, [Path(source)])
+        if out and out.resolve() in video.resolve().parents:
+            raise ArgumentError("--video must lie outside --out, which is written all at once")
+    translated = read_texts(texts, [hint.value for hint in Feedback])
+    assessor = Assessor(model, backend=backend, precision=precision, threads=threads)
+    words = {Feedback(key): text for key, text in translated.items()}
+    session = Capture(assessor, fingers, hand=hand, timeout=timeout, texts=words)
+
+    with ExitStack() as stack:
+        write = stack.enter_context(video_writer(video)) if video else None
+        shown = None
+        for seconds, frame in stack.enter_context(closing(video_frames(source, size))):
+            state = session.update(frame, color="bgr", timestamp=seconds)
+            if not state.ended and state.text != shown:
+                print(shown := state.text, file=sys.stderr)
+            if write:
+                write(seconds, draw_overlay(Frame.of(frame, "bgr"), state.assessment, state.text))
+            if state.ended:
+                break
+    saved = (
+        save_fingers(out, state.best, forms, assessor._sibling(Matcher))
+        if out and state.done
+        else []
+    )
+    if as_json:
+        print(json.dumps(state.to_dict() | {"files": [str(path) for path in saved]}))
+    else:
+        print(_summary(state), *saved, sep="\n")
+    raise typer.Exit(0 if state.done else 1)
+
+
+def _forms(save: list[str] | None, out: Path | None) -> list[Form]:
+    """Checked before anyone is asked to hold up a hand."""
+    if save and not out:
+        raise ArgumentError("--save needs --out, the folder to save in")
+    if out:
+        check_empty(out)
+    names = ",".join(save or ["crop,template,png"]).replace(" ", "").lower().split(",")
+    for name in names:
+        check_choice("--save", name, get_args(Form))
+    if "wsq" in names:
+        require("wsq", extra="wsq")
+    return [form for form in get_args(Form) if form in names]
+
+
+def _summary(state: CaptureState) -> str:
+    scores = ", ".join(
+        f"{f.name.value.lower()} {f.score}" if f.name else str(f.score) for f in state.best
+    )
+    if state.done:
+        return f"Captured: {scores}"
+    ending = "Timed out" if state.timed_out else "The video ended"
+    return f"{ending} with no capture: {state.text}" + (
+        f" (best so far: {scores})" if scores else ""
+    )

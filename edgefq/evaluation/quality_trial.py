@@ -1,0 +1,81 @@
+"""Quality measures side by side, as several matchers judge them on one set of images."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..assessor import Assessor
+from ..datasets import LabelledImage
+from ..images import read_frame
+from ..pipeline import KindHint
+from .discard import Discarding, utility
+from .nbis import Minutiae, Nbis, nfiq2
+from .peers import PeerView, edge_sharpness, peer_view
+from .trials import PairScores, finger_numbers
+
+Measure = Callable[[PeerView], float | None]
+
+OURS = "edgefq"
+NO_SCORE = -np.inf  # an image that a measure refuses is discarded first
+NIST_MEASURES: dict[str, Measure] = {"NFIQ2": lambda view: nfiq2(view.print)}
+OWN_MEASURES: dict[str, Measure] = {"AIT": edge_sharpness}
+
+
+@dataclass(frozen=True)
+class Figure:
+    matcher: str
+    measure: str
+    pauc: float
+    low: float  # with `high`, its 95 % interval
+    high: float
+    utility: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class QualityTrial:
+    images: list[LabelledImage]
+    matchers: dict[str, PairScores]
+    qualities: dict[str, np.ndarray]  # by measure, a value for each image
+    fmr: float
+
+    def discardings(self, matcher: str) -> dict[str, Discarding]:
+        scores = self.matchers[matcher]
+        found = {name: scores.discarding(each, self.fmr) for name, each in self.qualities.items()}
+        any_one = next(iter(found.values()))
+        return found | {"random": any_one.random(), "perfect": any_one.perfect()}
+
+    def figures(self) -> list[Figure]:
+        figures = []
+        for matcher, scores in self.matchers.items():
+            fingers = finger_numbers(self.images)[scores.pairs[scores.mated, 0]]
+            figures += [
+                Figure(matcher, name, trial.area(), *trial.interval(fingers), utility([trial]))
+                for name, trial in self.discardings(matcher).items()
+            ]
+        return figures
+
+
+def measure_images(
+    assessor: Assessor,
+    images: Iterable[LabelledImage],
+    measures: dict[str, Measure],
+    kind: KindHint = "auto",
+    with_minutiae: bool = False,
+) -> tuple[dict[str, np.ndarray], list[Minutiae | None]]:
+    """Every measure's value for each image, edgefq's among them, and Mindtct's minutiae."""
+    values: dict[str, list[float | None]] = defaultdict(list)
+    minutiae = []
+    for image in images:
+        result, located = assessor._assess(frame := read_frame(image.path), None, kind, image.dpi)
+        values[OURS].append(result.score)
+        view = None
+        if result.fingers:
+            worst = np.argmin([finger.score for finger in result.fingers])
+            view = peer_view(frame, result.kind, located.crops[worst])
+        for name, measure in measures.items():
+            values[name].append(measure(view) if view else None)
+        minutiae.append(Nbis().extract(view.print) if view and with_minutiae else None)
+    arrays = {k: np.array([NO_SCORE if x is None else x for x in v]) for k, v in values.items()}
+    return arrays, minutiae

@@ -1,0 +1,225 @@
+"""People's templates under their ids, in a file or on a server."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from numbers import Real
+from pathlib import Path
+
+import numpy as np
+
+from ..bundle import Bundle
+from ..errors import ArgumentError, GalleryError, TemplateError, check_count
+from ..files import new_file
+from ..matcher import Matcher
+from ..template import Template
+from ..threads import thread_count
+from ..thresholds import Thresholds
+from .database import Database
+from .kept_model import KeptBundle
+from .postgres import SCHEMES, Postgres
+from .ranking import Hit, rank
+from .records import Records
+from .schema import open_schema
+from .sealing import key_bytes
+from .shortlist import Shortlist
+from .sqlite import Sqlite
+
+DEFAULT_FPIR = 1e-3
+SHORTLIST = 700  # templates compared in full, shared among a probe's fingers
+_LEAST_SHORTLIST = 200
+_MOST_PROBES = 40
+
+Location = str | os.PathLike[str]
+
+
+class Gallery:
+    """Threads may share one, and any number of processes may open the same location."""
+
+    def __init__(
+        self,
+        location: Location,
+        *,
+        key: str | bytes | None = None,
+        model: Location | None = None,
+        create: bool = True,
+        threads: int | None = None,
+    ) -> None:
+        """A file's path, or a `postgresql://` URL. With a `key`, templates are encrypted."""
+        self._key, self._threads = None if key is None else key_bytes(key), thread_count(threads)
+        self._bundle = Bundle(model)
+        self._database = _database(location, create)
+        try:
+            self._facts = open_schema(self._database, self._bundle, self._key, create)
+            self.model_id: str = self._facts.model_id
+            if self.model_id != (offered := self._bundle.network("ridges").id):
+                if model is not None:
+                    raise GalleryError(
+                        f"{self._database.name} holds templates of model {self.model_id}, not of "
+                        f"{offered}: open it without naming a model, and it uses its own"
+                    )
+                self._bundle = KeptBundle(self._database)
+            self._thresholds = Thresholds(self._bundle)
+        except BaseException:
+            self.close()
+            raise
+        self._shortlist = Shortlist(self._threads)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        """Makes templates that this gallery takes, whichever model edgefq ships by now."""
+        matcher = Matcher(self._bundle.folder, threads=self._threads)
+        matcher._bundle = self._bundle  # a kept model's files last as long as its bundle
+        return matcher
+
+    def add(self, id: str, templates: Template | Iterable[Template]) -> None:
+        """Beside any that the id already has. Once this returns, they survive a crash."""
+        self.add_many((id, template) for template in self._checked(templates))
+
+    def add_many(self, entries: Iterable[tuple[str, Template]]) -> None:
+        """All of them or none, in one transaction."""
+        with self._records(writing=True) as records:
+            for person, template in entries:
+                records.add(person, *self._checked([template]))
+
+    def remove(self, id: str) -> int:
+        """Erases all of an id's templates, and says how many there were."""
+        with self._records(writing=True) as records:
+            if not (count := records.erase(id)):
+                raise GalleryError(f"{self._database.name} has no id {id!r}")
+        self._database.forget_history()
+        with self._records() as records:
+            self._shortlist.forget_removed(records)
+        return count
+
+    def search(
+        self, probe: Template | Iterable[Template], k: int = 5, *, fpir: float = DEFAULT_FPIR
+    ) -> list[Hit]:
+        """The `k` likeliest ids, best first, for one template or several of one person.
+
+        `fpir` is the share of searches for a stranger that may find a match, at any size.
+        """
+        probes, k = self._checked(probe), check_count("k", k)
+        if len(probes) > _MOST_PROBES:
+            raise ArgumentError(f"a probe is up to {_MOST_PROBES} templates, of one person")
+        if not (isinstance(fpir, Real) and 1e-9 <= fpir <= 0.1):
+            raise ArgumentError(f"fpir must be from 1e-09 to 0.1, not {fpir!r}")
+        with self._records() as records:
+            if not records.counts.templates:
+                return []
+            shortlists = self._shortlists(records, probes, k)
+            return rank(records, probes, shortlists, self._thresholds, k, fpir)
+
+    def templates(self, id: str) -> list[Template]:
+        """In the order they were added; none for an unknown id."""
+        with self._records() as records:
+            return _in_order(records, id)
+
+    def counts(self) -> dict[str, int]:
+        """How many templates each id has."""
+        with self._records() as records:
+            return records.templates_by_id()
+
+    def export(self, path: Location, *, key: str | bytes | None = None) -> None:
+        """Writes a copy as a new gallery file, encrypted with `key` or else with this one's."""
+        if Path(path).exists():
+            raise ArgumentError(f"{path} exists, and an export never writes over a file")
+        key, model = self._key if key is None else key, self._bundle.folder
+        with new_file(Path(path)) as partial, Gallery(partial, key=key, model=model) as copy:
+            copy.merge(self)
+
+    def merge(self, other: "Gallery", *, same_people: bool = False) -> int:
+        """Adds all that `other` has and this lacks, or nothing; says how many templates that was.
+
+        An id that has other templates here is refused, unless `same_people` says that it is meant.
+        """
+        if other.model_id != self.model_id:
+            raise GalleryError(
+                f"{other._database.name} holds templates of model {other.model_id}, and "
+                f"{self._database.name} of {self.model_id}"
+            )
+        added = 0
+        with other._records() as source, self._records(writing=True) as records:
+            for person in source.templates_by_id():
+                present, offered = set(_in_order(records, person)), _in_order(source, person)
+                if present and present.isdisjoint(offered) and not same_people:
+                    raise GalleryError(
+                        f"nothing was imported: both galleries have an id {person!r}, with no "
+                        "template in common. If such ids are the same people, say so"
+                    )
+                for template in (each for each in offered if each not in present):
+                    records.add(person, template)
+                    added += 1
+        return added
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> "Gallery":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        """The number of ids."""
+        with self._records() as records:
+            return records.counts.ids
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.counts())
+
+    def __contains__(self, id: object) -> bool:
+        with self._records() as records:
+            try:
+                return isinstance(id, str) and bool(records.slots_of(id))
+            except ArgumentError:
+                return False
+
+    def __repr__(self) -> str:
+        return f"Gallery({self._database.name!r})"
+
+    @contextmanager
+    def _records(self, writing: bool = False) -> Iterator[Records]:
+        with self._database.transaction(writing) as transaction:
+            yield (records := Records(transaction, self._facts, self._database.name))
+            if writing:
+                records.save_counts()
+
+    def _shortlists(self, records: Records, probes: list[Template], k: int) -> list[list[int]]:
+        counts = records.counts
+        wanted = 2 * k * counts.templates // counts.ids
+        length = min(max(SHORTLIST // len(probes), _LEAST_SHORTLIST, wanted), counts.templates)
+        if self._facts.server_searches:
+            return [records.nearest_on_server(probe.embedding, length) for probe in probes]
+        embeddings = np.stack([probe.embedding for probe in probes])
+        return self._shortlist.nearest(records, embeddings, length)
+
+    def _checked(self, given: Template | Iterable[Template]) -> list[Template]:
+        templates = list(given) if isinstance(given, Iterable) else [given]
+        if not templates or not all(isinstance(each, Template) for each in templates):
+            raise ArgumentError("a gallery takes a template, or a list of one or more")
+        for template in templates:
+            if template.model_id != self.model_id:
+                raise TemplateError(
+                    f"the template was made by model {template.model_id}, and the gallery holds "
+                    f"those of {self.model_id}: make it with the gallery's own matcher"
+                )
+        return templates
+
+
+def _database(location: Location, create: bool) -> Database:
+    if isinstance(location, str) and location.startswith(SCHEMES):
+        return Postgres(location)
+    if not isinstance(location, str | os.PathLike) or "://" in os.fspath(location):
+        raise ArgumentError("a gallery is at a file's path, or at a postgresql:// URL")
+    return Sqlite(Path(location), create)
+
+
+def _in_order(records: Records, person: str) -> list[Template]:
+    slots = records.slots_of(person)
+    found = {slot: template for slot, _, template in records.templates(slots)}
+    if len(found) < len(slots):
+        raise GalleryError(f"the gallery is damaged: it has lost a template of id {person!r}")
+    return [found[slot] for slot in slots]

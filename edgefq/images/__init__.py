@@ -1,0 +1,43 @@
+"""Any image that a caller may pass, as a frame."""
+
+import os
+from typing import get_args
+
+import numpy as np
+from PIL import Image
+
+from ..errors import ArgumentError, check_choice
+from ..frame import Frame
+from ..frame import Layout as Color
+from .arrays import MAX_PIXELS, array_frame
+from .decoding import decoded_frame
+
+__all__ = ["IMAGE_SUFFIXES", "Color", "ImageLike", "read_frame"]
+
+ImageLike = (
+    str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray | Frame
+)
+
+_SUFFIXES = "bmp fir heic heif iso j2k jfif jp2 jpe jpeg jpg mpo pgm png pnm ppm tif tiff webp wsq"
+IMAGE_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
+
+
+def read_frame(
+    image: ImageLike, color: Color | None = None, most_pixels: int = MAX_PIXELS
+) -> Frame:
+    """`most_pixels` limits what is decoded."""
+    if color is not None:
+        check_choice("color", color, get_args(Color))
+    if isinstance(image, Frame):
+        return image
+    if isinstance(image, np.ndarray):
+        return array_frame(image, color)
+    if isinstance(image, str | os.PathLike):
+        return decoded_frame(os.fspath(image), os.fspath(image), most_pixels)
+    if isinstance(image, bytes | bytearray | memoryview):
+        return decoded_frame(bytes(image), "the image", most_pixels)
+    if isinstance(image, Image.Image):
+        return decoded_frame(image, "the image", most_pixels)
+    raise ArgumentError(
+        f"an image is a path, bytes, a PIL image or a NumPy array, not {type(image).__name__}"
+    )

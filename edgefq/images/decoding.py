@@ -1,0 +1,201 @@
+"""Frames from files, through Pillow."""
+
+import io
+import struct
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image
+
+from ..errors import ImageError
+from ..frame import Frame
+from ..region import Region, corners
+from . import iso_record, wsq
+from .arrays import check_size, eight_bits
+
+# Pillow knows many more, some through other programs, that no camera or scanner writes.
+_PLUGINS = {
+    "JPEG": "Jpeg",
+    "PNG": "Png",
+    "BMP": "Bmp",
+    "TIFF": "Tiff",
+    "PPM": "Ppm",
+    "WEBP": "WebP",
+    "JPEG2000": "Jpeg2K",
+}
+_FORMATS = "JPEG, PNG, BMP, TIFF, PNM, WebP, JPEG 2000, HEIC, WSQ or ISO 19794-4"
+_MOST_BYTES = 2**30
+_REDUCED_SIDE = 1900  # a JPEG is halved while decoding for as long as it stays this large
+_FLIP_CODES = {2: 1, 3: -1, 0: 0}
+_STRIP = 128
+
+
+def decoded_frame(source: str | bytes | Image.Image, name: str, most_pixels: int) -> Frame:
+    with _failing_as_image_error(name):
+        if isinstance(source, Image.Image):
+            check_size(*source.size, most_pixels)
+            return _as_frame(_upright(_pixels(source), _orientation(source)))
+        with io.BytesIO(source) if isinstance(source, bytes) else _opened(Path(source)) as file:
+            return _read(file, name, most_pixels)
+
+
+def _opened(path: Path) -> BinaryIO:
+    if path.stat().st_size > _MOST_BYTES:
+        raise ValueError("it is over 1 GiB")
+    if path.is_file():
+        return path.open("rb")
+    with path.open("rb") as pipe:  # decoders need to seek
+        return io.BytesIO(pipe.read(_MOST_BYTES))
+
+
+def _read(file: BinaryIO, name: str, most_pixels: int) -> Frame:
+    start = file.read(16)
+    file.seek(0)
+    if start.startswith(iso_record.SIGNATURE):
+        prints = iso_record.read_record(file.read())
+        share = most_pixels // len(prints)
+        return _side_by_side([_record_print(each, name, share) for each in prints], most_pixels)
+    if start.startswith(wsq.SIGNATURE):
+        return Frame.of(wsq.decode(file.read(), most_pixels))
+    with closing(_picture(file)) as picture:
+        check_size(*picture.size, most_pixels)
+        if picture.format not in ("JPEG", "MPO") or max(picture.size) < 2 * _REDUCED_SIDE:
+            pixels, orientation = _pixels(picture), _orientation(picture)
+        else:
+            size = picture.size[::-1] if _orientation(picture) > 4 else picture.size
+            file.seek(0)
+            return _reduced_jpeg(file.read(), size, name)
+    return _as_frame(_upright(pixels, orientation))  # once Pillow's own copy has been freed
+
+
+def _reduced_jpeg(data: bytes, size: tuple[int, int], name: str) -> Frame:
+    def decode(mode: str, step: int) -> Region:
+        with _failing_as_image_error(name), closing(_picture(io.BytesIO(data))) as picture:
+            width = picture.width
+            picture.draft(mode, (max(width // step, 1), max(picture.height // step, 1)))
+            pixels = _pixels(picture.convert("L") if mode == "L" != picture.mode else picture)
+            taken = round(width / picture.width)
+            return Region(_upright(pixels, _orientation(picture)), step=taken)
+
+    plane = decode("RGB", max(size) // _REDUCED_SIDE)
+    finer = cache(partial(decode, "L"))
+    return replace(_as_frame(plane.pixels), plane=plane, size=size, finer=finer)
+
+
+def _record_print(image: np.ndarray | bytes, name: str, most_pixels: int) -> np.ndarray:
+    if isinstance(image, np.ndarray):
+        return image
+    if image.startswith(iso_record.SIGNATURE):
+        raise ValueError("it holds another record in place of an image")
+    return _read(io.BytesIO(image), name, most_pixels).gray()
+
+
+def _side_by_side(prints: list[np.ndarray], most_pixels: int) -> Frame:
+    if len(prints) == 1:
+        return Frame.of(prints[0])
+    lefts = np.cumsum([0, *(each.shape[1] for each in prints)]).tolist()
+    size = lefts.pop(), max(len(each) for each in prints)
+    check_size(*size, most_pixels)
+    canvas, panels = np.full(size[::-1], 255, np.uint8), []
+    for left, each in zip(lefts, prints, strict=True):
+        canvas[: len(each), left : left + each.shape[1]] = each
+        panels.append(corners(*each.shape[::-1]) + np.array([left, 0], np.float32))
+    return replace(Frame.of(canvas), panels=tuple(panels))
+
+
+def _picture(file: BinaryIO) -> Image.Image:
+    """Not `Image.open`: its limit on size is below a phone's, and the whole program shares it."""
+    start = file.read(16)
+    file.seek(0)
+    for factory, accept in _openers():
+        if accept(start) is True:
+            picture: Image.Image = factory(file, "")
+            return picture
+    raise ValueError(f"it is not one of {_FORMATS}")
+
+
+@cache
+def _openers() -> list[Any]:
+    import pi_heif
+
+    pi_heif.register_heif_opener()
+    for plugin in _PLUGINS.values():
+        import_module(f"PIL.{plugin}ImagePlugin")
+    return [Image.OPEN[name] for name in (*_PLUGINS, "HEIF")]
+
+
+@contextmanager
+def _failing_as_image_error(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ImageError:
+        raise
+    except Exception as error:  # decoders raise many types for a damaged file
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise ImageError(f"cannot read {name}: {cause}") from error
+
+
+def _as_frame(pixels: np.ndarray) -> Frame:
+    return Frame.of(pixels, "gray" if pixels.ndim == 2 else "rgb")
+
+
+def _orientation(picture: Image.Image) -> int:
+    """EXIF's: 2 to 4 are flips, and 5 to 8 are 1 to 4 transposed."""
+    tag = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    return int(tag) if tag in range(1, 9) else 1
+
+
+def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    if orientation > 4:
+        pixels = cv2.transpose(pixels)
+    if orientation % 4 != 1:
+        cv2.flip(pixels, _FLIP_CODES[orientation % 4], pixels)
+    return pixels
+
+
+def _pixels(picture: Image.Image) -> np.ndarray:
+    if picture.mode == "F":
+        raise ValueError("the range of floating-point pixels is ambiguous; save 8 or 16 bits")
+    _load_whole(picture)
+    if picture.mode.startswith("I"):
+        return eight_bits(np.asarray(picture).clip(0, 65535).astype(np.uint16))
+    # In strips, since converting a large photo at once would hold two more copies of it.
+    width, height = picture.size
+    mode = "L" if Image.getmodebase(picture.mode) == "L" else "RGB"
+    pixels = np.empty((height, width, 3)[: 2 + (mode == "RGB")], np.uint8)
+    for top in range(0, height, _STRIP):
+        strip = picture.crop((0, top, width, min(top + _STRIP, height)))
+        if strip.has_transparency_data:
+            paper = Image.new("RGBA", strip.size, "white")
+            strip = Image.alpha_composite(paper, strip.convert("RGBA"))
+        pixels[top : top + _STRIP] = np.asarray(
+            strip if strip.mode == mode else strip.convert(mode)
+        )
+    return pixels
+
+
+def _load_whole(picture: Any) -> None:
+    """Refuses a truncated file even in a program that has set Pillow's LOAD_TRUNCATED_IMAGES."""
+    if getattr(picture, "format", None) not in ("JPEG", "MPO", "PNG") or not picture.tile:
+        picture.load()
+        return
+    read = picture.fp.read if picture.format != "PNG" else picture.load_read
+
+    def read_more(count: int) -> bytes:
+        with suppress(IndexError, struct.error):  # which Pillow would take for the end, and forgive
+            if data := read(count):
+                return data
+        raise ValueError("it is truncated")
+
+    picture.load_read = read_more
+    try:
+        picture.load()
+    finally:
+        del picture.load_read

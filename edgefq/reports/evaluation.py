@@ -1,0 +1,62 @@
+"""An evaluation's tables, plots, and best and worst samples."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..assessor import Assessor
+from ..evaluation.plots import plot_det, plot_edc
+from ..evaluation.quality_trial import OURS, Figure, QualityTrial
+from ..pipeline import KindHint
+from . import page
+
+FIGURE_COLUMNS = ("Matcher", "Quality measure", "pAUC", "95 % interval", "Utility")
+_SAMPLES_SHOWN = 8
+
+
+def figure_cells(figure: Figure) -> tuple[str, ...]:
+    interval = f"{figure.low:.4f} to {figure.high:.4f}"
+    utility = "-" if figure.utility is None else f"{round(figure.utility, 2) + 0:.2f}"
+    return figure.matcher, figure.measure, f"{figure.pauc:.4f}", interval, utility
+
+
+def discard_parts(trial: QualityTrial, figures: list[Figure]) -> Iterator[page.Html]:
+    yield page.paragraph(
+        f"{len(trial.images)} images. Each matcher is held at an FMR of {trial.fmr:g}. pAUC is the "
+        "area under the error-against-discard curve up to 20 % discarded: lower is better. Its "
+        "interval resamples fingers. Utility is 0 for random discarding and 1 for perfect. AIT is "
+        "a re-implementation of the edge sharpness of Kauba et al."
+    )
+    for matcher, scores in trial.matchers.items():
+        yield page.heading(f"Judged by {matcher}")
+        failed = scores.failed(trial.fmr)
+        yield page.paragraph(f"It fails {failed.sum()} of {len(failed)} mated pairs.")
+        rows = [figure_cells(figure)[1:] for figure in figures if figure.matcher == matcher]
+        yield page.table(FIGURE_COLUMNS[1:], rows)
+        yield page.plot(plot_edc(trial.discardings(matcher)), "Error against discard")
+
+
+def write_evaluation(
+    path: Path, trial: QualityTrial, figures: list[Figure], assessor: Assessor, kind: KindHint
+) -> None:
+    def samples(rows: np.ndarray) -> page.Html:
+        images = [trial.images[row] for row in rows[:_SAMPLES_SHOWN]]
+        return page.captures(
+            (image.path.name, assessor.assess(image.path, kind=kind, dpi=image.dpi))
+            for image in images
+        )
+
+    worst_first = np.argsort(trial.qualities[OURS], kind="stable")
+    curves = {name: scores.curve for name, scores in trial.matchers.items()}
+    parts = [
+        page.paragraph(f"Model {assessor.model_id}. This page shows fingerprints."),
+        *discard_parts(trial, figures),
+        page.heading("The matchers' error rates"),
+        page.plot(plot_det(curves), "Detection error trade-off"),
+        page.heading("The lowest scores, with their quality maps"),
+        samples(worst_first),
+        page.heading("The highest scores"),
+        samples(worst_first[::-1]),
+    ]
+    page.write_page(path, "Quality evaluation", parts)

@@ -1,0 +1,1 @@
+"""A capture page for a browser, and the HTTP API behind it."""

@@ -1,0 +1,30 @@
+import json
+
+import cv2
+
+
+def test_from_enrolment_to_removal(edgefq_command, samples, prints, contact, tmp_path):
+    def gallery(*arguments):
+        return edgefq_command("gallery", *arguments, "--key-file", "key", cwd=tmp_path)
+
+    (tmp_path / "key").write_text("\ufeff0123456789abcdef0123\r\n")
+    assert gallery("list", "a.db").returncode == 2 and not (tmp_path / "a.db").exists()
+    assert gallery("enroll", "a.db", "[b]Ann", samples / "print_1.png").returncode == 0
+    assert (
+        "already enrolled as '[b]Ann'"
+        in gallery("enroll", "a.db", "Bo", samples / "print_2.png").stderr
+    )
+
+    cv2.imwrite(str(tmp_path / "poor.png"), cv2.GaussianBlur(contact, (0, 0), 6))
+    poor = gallery("enroll", "a.db", "Cy", prints / "0001_1.png", "poor.png")
+    assert poor.returncode == 1 and "poor.png" in poor.stderr
+
+    found = gallery("identify", "a.db", samples / "finger.jpg", "--json")
+    assert found.returncode == 0 and json.loads(found.stdout.splitlines()[0])["id"] == "[b]Ann"
+    assert gallery("identify", "a.db", prints / "0001_1.png").returncode == 1
+
+    gallery("export", "a.db", "copy.db")
+    assert gallery("remove", "a.db", "[b]Ann").returncode == 0
+    assert gallery("list", "a.db", "--json").stdout == '{"id": "Bo", "templates": 1}\n'
+    assert "imported: 1" in gallery("import", "a.db", "copy.db", "--source-key-file", "key").stdout
+    assert "[b]Ann" in gallery("list", "a.db").stdout

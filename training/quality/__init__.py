@@ -1,0 +1,1 @@
+"""The shipped quality network: its examples, their labels, and its training."""

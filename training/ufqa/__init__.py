@@ -1,0 +1,1 @@
+"""UFQA: Utility guided Fingerphoto Quality Assessment, as its paper gives it."""
