@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from edgefq.datasets import LabelledImage, read_dataset, read_table
+from edgefq.datasets import LabelledImage, read_dataset
+from edgefq.evaluation.score_files import read_pair_scores, read_qualities
+from edgefq.evaluation.trials import PairScores
 
 
 @dataclass(frozen=True)
@@ -16,26 +18,13 @@ class ScoredSet:
     folder: Path
     images: list[LabelledImage]
     nfiq2: np.ndarray
-    pairs: np.ndarray
-    mated: np.ndarray
-    peers: dict[str, np.ndarray]
+    peers: dict[str, PairScores]
 
 
 def scored_set(folder: Path) -> ScoredSet:
     images = read_dataset(folder)
-    row_of = {image.path.name: row for row, image in enumerate(images)}
-    pairs = [row for _, row in read_table(folder / "pairs.csv", ("a", "b", "mated"))]
-    manifest = read_table(folder / "manifest.csv", ("path",))
-    return ScoredSet(
-        folder,
-        images,
-        nfiq2=np.array([float(row["nfiq2"] or -1) for _, row in manifest]),
-        pairs=np.array([(row_of[pair["a"]], row_of[pair["b"]]) for pair in pairs]),
-        mated=np.array([pair["mated"] == "1" for pair in pairs]),
-        peers={
-            name: np.array([float(pair[name]) for pair in pairs]) for name in list(pairs[0])[3:]
-        },
-    )
+    nfiq2 = read_qualities(folder / "manifest.csv", images)["nfiq2"]
+    return ScoredSet(folder, images, nfiq2, read_pair_scores(folder / "pairs.csv", images))
 
 
 def print_sets(data: Path) -> list[ScoredSet]:

@@ -1,37 +1,60 @@
 """How well scores, advice and block maps do on real prints and photos."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
-from data import ScoredSet, arguments, print_sets
+from data import ScoredSet, arguments, print_sets, scored_set
 
 import edgefq
 from edgefq.evaluation.discard import utility
-from edgefq.evaluation.verification import ErrorCurve
-from edgefq.frame import read_frame
+from edgefq.evaluation.quality_trial import OWN_MEASURES, measure_images
+from edgefq.evaluation.trials import enrol, score_pairs
+from edgefq.images import read_frame
+from edgefq.matcher import similarity
 
 ADVICE = {"blur": "BLURRY", "dark": "TOO_DARK", "glare": "GLARE"}
 
 
-def report_utility(assessor: edgefq.Assessor, sets: list[ScoredSet]) -> None:
-    results = [list(assessor.assess_many(image.path for image in each.images)) for each in sets]
-    ours = [np.array([-1 if r.score is None else r.score for r in each]) for each in results]
-    for name, qualities in (("edgefq", ours), ("NFIQ2", [each.nfiq2 for each in sets])):
-        trials = {"bozorth3": [], "sourceafis": []}
-        for each, quality in zip(sets, qualities, strict=True):
-            for judge, judged in trials.items():
-                threshold = ErrorCurve.of(each.peers[judge], each.mated).threshold_at(1e-3)
-                failed = each.peers[judge][each.mated] < threshold
-                judged.append((failed, quality[each.pairs[each.mated]].min(1)))
-        apart = ", ".join(f"{judge} {utility(judged):.3f}" for judge, judged in trials.items())
-        print(
-            f"utility, {name}: {utility(trials['bozorth3'] + trials['sourceafis']):.3f} ({apart})"
+def report_utility(assessor: edgefq.Assessor, sets: list[ScoredSet], title: str) -> None:
+    qualities = []
+    for each in sets:
+        images = [replace(image, dpi=None) for image in each.images]
+        qualities.append(measure_images(assessor, images, OWN_MEASURES)[0] | {"NFIQ2": each.nfiq2})
+    for measure in qualities[0]:
+        trials = {
+            judge: [
+                each.peers[judge].discarding(quality[measure], 1e-3)
+                for each, quality in zip(sets, qualities, strict=True)
+            ]
+            for judge in sets[0].peers
+        }
+        apart = "; ".join(
+            f"{judge} {utility(judged):.3f}, pAUC {np.mean([x.area() for x in judged]):.5f}"
+            for judge, judged in trials.items()
         )
-    print(
-        "prints (kind, acceptable):", Counter((r.kind, r.acceptable) for rs in results for r in rs)
-    )
+        both = utility(trials["bozorth3"] + trials["sourceafis"])
+        print(f"{title}, {measure}: utility {both:.3f} ({apart})")
+
+
+def report_meaning(assessor: edgefq.Assessor, sets: list[ScoredSet], own: edgefq.Matcher) -> None:
+    """Each mated pair counts under the lower of its two scores."""
+    lower, failed = [], defaultdict(list)
+    for each in sets:
+        scores = np.array([assessor.assess(image.path).score or 0 for image in each.images])
+        pairs = each.peers["bozorth3"].pairs[each.peers["bozorth3"].mated]
+        lower += scores[pairs].min(1).tolist()
+        templates = [enrol(own, image) for image in each.images]
+        failed["edgefq"] += list(score_pairs(templates, similarity, pairs) < own.threshold())
+        for judge in ("bozorth3", "sourceafis"):
+            failed[judge] += each.peers[judge].failed(1e-3).tolist()
+    for low, high in pairwise((0, assessor.threshold, 40, 50, 60, 70, 101)):
+        if (band := (np.array(lower) >= low) & (np.array(lower) < high)).any():
+            rates = ", ".join(f"{k} {np.mean(x, where=band):.1%}" for k, x in failed.items())
+            print(f"scores {low:g} to {high - 1:g}: {band.sum()} mated pairs, FNMR {rates}")
 
 
 def report_block_maps(sets: list[ScoredSet]) -> None:
@@ -71,7 +94,7 @@ def report_blurring(assessor: edgefq.Assessor, photos: Path, periods: float) -> 
     """Half a period leaves traces of a finger's coarsest ridges; three quarters leaves none."""
     losses = []
     for path in [*photos.glob("closeups/good*"), *photos.glob("fingertips/*.jpg")]:
-        pixels = read_frame(path).pixels
+        pixels = read_frame(path).rgb()
         sharp = assessor.assess(pixels, color="rgb")
         if sharp.acceptable:
             measures = sharp.fingers[0].measures
@@ -88,7 +111,9 @@ def report_blurring(assessor: edgefq.Assessor, photos: Path, periods: float) -> 
 if __name__ == "__main__":
     data, settings = arguments(__doc__)
     assessor, sets = edgefq.Assessor(**settings), print_sets(data)
-    report_utility(assessor, sets)
+    report_utility(assessor, sets, "prints")
+    report_utility(assessor, [scored_set(data / "photos" / "fingertips")], "fingertips")
+    report_meaning(assessor, sets, edgefq.Matcher(**settings))
     report_block_maps(sets)
     report_photos(assessor, data / "photos")
     for periods in (0.5, 0.75):

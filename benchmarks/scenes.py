@@ -1,34 +1,50 @@
-"""How well the outlines fit on generated scenes: python benchmarks/scenes.py FOLDER [BUNDLE]
+"""Finding and scoring fingers in synthetic scenes: python benchmarks/scenes.py [BUNDLE]
 
-FOLDER comes from `edgefq synth FOLDER --kind scene`.
+Each scene is drawn in all ten Monk skin tones, with the same ridge signal to noise.
 """
 
 import sys
-from pathlib import Path
+from dataclasses import replace
 
 import cv2
 import numpy as np
+import torch
 
 import edgefq
-from edgefq.datasets import read_table
+from edgefq_training.synth.hands import DIGITS
+from edgefq_training.synth.masters import masters
+from edgefq_training.synth.scenes import MONK_TONES, random_shot, scenes
 
-folder = Path(sys.argv[1])
-assessor = edgefq.Assessor(*sys.argv[2:3])
-overlaps, tones, spurious = [], [], 0
-for _, row in read_table(folder / "manifest.csv", ("path", "tips", "tone")):
-    truth = cv2.imread(str(folder / row["tips"]), cv2.IMREAD_GRAYSCALE)
-    found = [
-        cv2.fillConvexPoly(np.zeros_like(truth), np.rint(finger.polygon).astype(np.int32), 1) > 0
-        for finger in assessor.assess(folder / row["path"]).fingers
-    ]
-    spurious += sum((truth[mask] > 0).mean() < 0.25 for mask in found)
-    for digit in np.unique(truth[truth > 0]):
-        tip = truth == digit
-        overlaps.append(max(((tip & mask).sum() / (tip | mask).sum() for mask in found), default=0))
-        tones.append(int(row["tone"]))
+SCENES, SHAPE, HARM = 100, (540, 720), 0.5
 
-iou, tone = np.array(overlaps), np.array(tones)
-hit = iou > 0.5
-print(f"{len(iou)} tips, {hit.mean():.1%} found, {spurious} outlines on no tip")
-print(f"mean IoU {iou.mean():.3f} with misses as they are, {iou[hit].mean():.3f} of those found")
-print("found by Monk tone:", *(f"{hit[tone == each].mean():.0%}" for each in np.unique(tone)))
+
+def tips_found(assessor: edgefq.Assessor, made) -> list[tuple[float, int]]:
+    """For each true fingertip, the best outline's IoU with it and that finger's score."""
+    truth = ((made.tip > 0.5) * (made.digit + 1))[0, 0].byte().numpy()
+    fingers = assessor.assess(made.rgb[0].permute(1, 2, 0).numpy(), color="rgb").fingers
+    outlines = [np.rint(finger.polygon).astype(np.int32) for finger in fingers]
+    masks = [cv2.fillConvexPoly(np.zeros_like(truth), each, 1) > 0 for each in outlines]
+    found = []
+    for tip in (truth == digit for digit in np.unique(truth[truth > 0])):
+        overlaps = [(tip & mask).sum() / (tip | mask).sum() for mask in masks]
+        found.append(max(zip(overlaps, (f.score for f in fingers), strict=True), default=(0, 0)))
+    return found
+
+
+if __name__ == "__main__":
+    assessor, rng = edgefq.Assessor(*sys.argv[1:]), np.random.default_rng(22)
+    by_tone = [[] for _ in MONK_TONES]
+    for _ in range(SCENES):
+        shot, seed = random_shot(rng, SHAPE, HARM), int(rng.integers(2**62))
+        shot = replace(shot, gesture=shot.gesture or "finger", even_noise=True)
+        digits = masters(seed, DIGITS, torch.device("cpu")).transpose(0, 1)
+        for tone, found in enumerate(by_tone, 1):
+            found += tips_found(assessor, scenes(seed, replace(shot, tone=tone), digits))
+
+    iou, scores = np.array(by_tone).transpose(2, 0, 1)
+    hit = iou > 0.5
+    print(f"{iou.shape[1]} tips in each tone; mean IoU {iou.mean():.3f}, misses included")
+    print("found, by tone:", *(f"{each:.1%}" for each in hit.mean(1)))
+    # Most tips are too far away to score at all, and would hide a difference.
+    scored = hit.all(0) & (scores.mean(0) >= 15)
+    print(f"mean score of {scored.sum()} tips with ridges:", scores[:, scored].mean(1).round(1))

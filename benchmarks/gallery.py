@@ -1,0 +1,149 @@
+"""Identification, growth and kills: python benchmarks/gallery.py DATA STRANGERS SCRATCH [URL]
+
+STRANGERS is the folder from strangers.py, SCRATCH needs 20 GB, and URL is an empty PostgreSQL
+database to use instead of a file for identification.
+"""
+
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+from strangers import read_strangers
+
+import edgefq
+from edgefq.datasets import read_dataset
+from edgefq.evaluation.trials import enrol
+from edgefq.template import pack_template
+
+OPEN = """
+import sys, time, edgefq
+def megabytes():
+    return int(open("/proc/self/statm").read().split()[1]) * 4096 / 1e6
+probe = edgefq.Template.from_bytes(sys.stdin.buffer.read())
+before, start = megabytes(), time.perf_counter()
+gallery = edgefq.Gallery(sys.argv[1], threads=1)
+gallery.search(probe)
+print(f"opens and searches in {time.perf_counter() - start:.2f} s, {megabytes() - before:.0f} MB")
+"""
+WRITE = """
+import itertools, sys, edgefq
+template, gallery = edgefq.Template.from_bytes(sys.stdin.buffer.read()), edgefq.Gallery(sys.argv[1])
+for number in itertools.count():
+    gallery.add(person := f"{sys.argv[2]}-{number}", [template, template])
+    print(person, flush=True)
+    gallery.add("passing", template)
+    gallery.remove("passing")
+"""
+
+
+def timed(call, *arguments):
+    start = time.perf_counter()
+    return call(*arguments), 1000 * (time.perf_counter() - start)
+
+
+def opening(location, probe: edgefq.Template) -> str:
+    command = [sys.executable, "-c", OPEN, location]
+    return subprocess.check_output(command, input=probe.to_bytes()).decode().strip()
+
+
+def real_fingers(matcher: edgefq.Matcher, folders) -> dict[str, list]:
+    """The two FVC2000 sets show the same fingers, so each of those is one identity."""
+    fingers = defaultdict(list)
+    for folder in folders:
+        source = (
+            "fvc2000" if folder.name.startswith("fvc2000") else folder.name.removesuffix("_contact")
+        )
+        for image in read_dataset(folder):
+            fingers[f"{source}/{image.finger}"].append((folder.name, enrol(matcher, image)))
+    return fingers
+
+
+def report_search(gallery: edgefq.Gallery, title: str, probes: list[tuple[str, object]]) -> None:
+    """A refused probe counts as a miss."""
+    times, first, listed, matched = [], 0, 0, 0
+    for person, probe in (each for each in probes if each[1]):
+        (hit, *_), milliseconds = timed(gallery.search, probe)
+        times.append(milliseconds)
+        first, matched = first + (hit.id == person), matched + hit.is_match
+        with gallery._records() as records:
+            (shortlist,) = gallery._shortlists(records, [probe], 5)
+            listed += not set(records.slots_of(person)).isdisjoint(shortlist)
+    print(
+        f"{title}, {len(probes)} probes: rank 1 {first / len(probes):.1%}, shortlisted "
+        f"{listed / len(probes):.1%}, {matched} identified; "
+        f"p50, p95 {np.percentile(times, [50, 95]).round()} ms"
+    )
+
+
+def report_identification(location, data: Path, strangers: Path) -> None:
+    with edgefq.Gallery(location, threads=1) as gallery:
+        gallery.add_many((f"generated/{n}", x) for n, x in enumerate(read_strangers(strangers)))
+        for person, captures in real_fingers(gallery.matcher, [data / "minex3"]).items():
+            gallery.add_many((person, template) for _, template in captures if template)
+        prints = real_fingers(gallery.matcher, sorted((data / "prints").iterdir()))
+        tips = real_fingers(
+            gallery.matcher, [data / "photos/fingertips_contact", data / "photos/fingertips"]
+        )
+        everyone = [(person, x) for person, each in (prints | tips).items() for _, x in each]
+        print(opening(location, everyone[0][1]))
+        report_search(gallery, "strangers", everyone)
+
+        # The first impression from each sensor is enrolled, and the other seven are probes.
+        gallery.add_many((person, x) for person, each in prints.items() for _, x in each[::8] if x)
+        probes = [(k, x) for k, each in prints.items() for n, (_, x) in enumerate(each) if n % 8]
+        report_search(gallery, "prints", probes)
+        by_set = defaultdict(list)
+        for person, captures in tips.items():
+            for name, template in captures:
+                by_set[name].append((person, template))
+        gallery.add_many(each for each in by_set["fingertips_contact"] if each[1])
+        report_search(gallery, "photos against contact prints", by_set["fingertips"])
+
+
+def report_growth(path: Path, strangers: Path) -> None:
+    """Synthetic templates of a real one's size, with embeddings spread like the model's."""
+    real = list(islice(read_strangers(strangers), 5000))
+    rng, own = np.random.default_rng(0), np.array([each.embedding for each in real])
+    cells, places = rng.normal(size=(448, 64)), np.stack(np.divmod(np.arange(448), 22), 1)
+    mixes = (rng.normal(size=12) @ own[rng.integers(len(own), size=12)] for _ in count())
+    made = (
+        (str(n), pack_template(real[0].model_id, x, cells, places)) for n, x in enumerate(mixes)
+    )
+    with edgefq.Gallery(path, threads=1) as gallery:
+        for size in (10_000, 100_000, 1_000_000):
+            while len(gallery) < size:
+                gallery.add_many(islice(made, 5000))
+            adds = [timed(gallery.add, f"{size}-{n}", real[n])[1] for n in range(50)]
+            searches = [timed(gallery.search, probe)[1] for probe in real[:31]][1:]
+            figures = f"add {np.median(adds):.2f} ms, search {np.median(searches):.0f} ms"
+            print(f"{size}: {figures}; {opening(path, real[0])}", flush=True)
+    path.unlink()
+
+
+def report_kills(location, template: edgefq.Template) -> None:
+    acknowledged = set()
+    for run, delay in enumerate(np.random.default_rng(0).uniform(0, 0.15, 100)):
+        command = [sys.executable, "-c", WRITE, location, f"killed {run}"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+            writer.stdin.write(template.to_bytes())
+            writer.stdin.close()
+            first = writer.stdout.readline()
+            time.sleep(delay)
+            writer.kill()
+            acknowledged.update((first + writer.stdout.read()).decode().split("\n")[:-1])
+    with edgefq.Gallery(location) as gallery:
+        lost = sum(gallery.templates(person) != [template] * 2 for person in acknowledged)
+    print(f"100 kills: {lost} of {len(acknowledged)} acknowledged enrolments lost")
+
+
+if __name__ == "__main__":
+    data, strangers, scratch = map(Path, sys.argv[1:4])
+    url = next(iter(sys.argv[4:]), None)
+    report_identification(url or scratch / "people.db", data, strangers)
+    report_kills(url or scratch / "killed.db", next(read_strangers(strangers)))
+    if not url:
+        report_growth(scratch / "growing.db", strangers)
