@@ -22,6 +22,7 @@ _LEAST_PRINT_BLOCKS = 24
 _FAINT_DEVIATION, _MOST_GAIN = 24, 3
 _COARSEST_SURE = 9  # pixels; a patch holds too few coarser ridges for their peak to stand out
 _FEWEST_RIDGES = 20  # across a print that is finer than 500 dpi
+_SMOOTHING = 0.8
 _WORTH_TURNING = 1.03  # times as much of a print in the crop
 _END_TO_CENTRE = 0.6 * CROP_SHAPE[0]
 _PATCH_GRID = np.array([(x, y) for x in (-0.9, 0, 0.9) for y in (-1.5, -0.75, 0, 0.75, 1.5)])
@@ -71,6 +72,9 @@ def crop_tip(frame: Frame, tip: Tip) -> Crop:
     excess = max(float(((tip.polygon - tip.centre) @ tip.up).max()) - _END_TO_CENTRE * step, 0)
     centre = (tip.centre[0] + excess * tip.up[0], tip.centre[1] + excess * tip.up[1])
     pose = Pose(centre, tip.up, step, CROP_SHAPE)
+    if (shrinking := step / region.step) > 1.1:  # or pores and glints would alias into false ridges
+        sigma = _SMOOTHING * math.sqrt(shrinking**2 - 1)
+        region = replace(region, pixels=cv2.GaussianBlur(region.pixels, (5, 5), sigma))
     return Crop(region, pose, tip.polygon, tip.polygon, period)
 
 

@@ -15,6 +15,7 @@ from .thumbnail import thumbnail_scale
 _MOST_TIPS = 10
 _LEAST_CONFIDENCE = 0.68  # the mean probability along a spine
 _LEAST_SPINE_AREA = 0.2  # in squared finger widths; a whole spine has about 0.75
+_STRAY_BRIGHTNESS, _NEIGHBOUR = 0.4, 2  # of the brightest tip; finger widths
 _VIEW_SHAPE = (80, 48)  # the upright view in which an outline is traced
 _VIEW_FINGER = 28  # a finger's width in that view
 _VIEW_Y, _VIEW_X = (np.arange(n, dtype=np.float32) - (n - 1) / 2 for n in _VIEW_SHAPE)
@@ -39,9 +40,20 @@ def find_tips(frame: Frame, regions: np.ndarray, poses: np.ndarray) -> list[Tip]
     step = 2 / thumbnail_scale(frame.size)
     hand, tip, spine = (Region(np.ascontiguousarray(odds), step=step) for odds in regions)
     spines = _spines(spine, poses)
-    tips = [traced for each in spines if (traced := _trace(frame, hand, tip, each, spines))]
+    tips = _without_strays([x for each in spines if (x := _trace(frame, hand, tip, each, spines))])
     up_x, up_y = sum(tip.up[0] for tip in tips), sum(tip.up[1] for tip in tips)
     return sorted(tips, key=lambda tip: tip.centre[1] * up_x - tip.centre[0] * up_y)
+
+
+def _without_strays(traced: list[tuple[Tip, float]]) -> list[Tip]:
+    """Something that stands alone and is far darker than another tip is furniture, not a finger."""
+
+    def has_neighbour(tip: Tip) -> bool:
+        others = (other for other, _ in traced if other is not tip)
+        return any(math.dist(tip.centre, x.centre) < _NEIGHBOUR * x.width for x in others)
+
+    least = _STRAY_BRIGHTNESS * max((brightness for _, brightness in traced), default=0)
+    return [tip for tip, brightness in traced if brightness >= least or has_neighbour(tip)]
 
 
 def _spines(odds: Region, poses: np.ndarray) -> list[_Spine]:
@@ -69,10 +81,12 @@ def _spines(odds: Region, poses: np.ndarray) -> list[_Spine]:
 
 def _trace(
     frame: Frame, hand: Region, tip: Region, spine: _Spine, all_spines: list[_Spine]
-) -> Tip | None:
+) -> tuple[Tip, float] | None:
+    """Also the tip's brightness."""
     pose = Pose(spine.centre, spine.up, spine.width / _VIEW_FINGER, _VIEW_SHAPE)
     hand_odds, tip_odds = hand.view(pose), tip.view(pose)
-    skin = _kernels.skin_log_odds(frame.rgb_view(pose), hand_odds) > 0
+    rgb = frame.rgb_view(pose)
+    skin = _kernels.skin_log_odds(rgb, hand_odds) > 0
     # Colour finds the sides, where both maps fade; the crease is where the tip fades alone.
     mask = skin & (tip_odds > np.minimum(hand_odds - 1, 0))
     mask &= np.abs(_VIEW_X) < 0.75 * _VIEW_FINGER
@@ -88,7 +102,8 @@ def _trace(
     if area < _LEAST_SPINE_AREA * spine.width**2:
         return None
     polygon, centre = hull_and_centre(visible)
-    return Tip(polygon, (float(centre[0]), float(centre[1])), spine.up, spine.width)
+    traced = Tip(polygon, (float(centre[0]), float(centre[1])), spine.up, spine.width)
+    return traced, sum(cv2.mean(rgb, opened))
 
 
 def _nearer_to_own_axis(pose: Pose, own: _Spine, other: _Spine) -> np.ndarray:

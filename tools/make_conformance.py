@@ -16,7 +16,6 @@ rows = [("image", "change", *PRECISIONS)]
 for path in sorted((ROOT / "edgefq/samples").iterdir()):
     for name, change in test["CHANGES"].items():
         image = change(cv2.imread(str(path)))
-        rows.append(
-            (path.name, name, *(str(a.assess(image, color="bgr").score) for a in assessors))
-        )
+        scores = [each.assess(image, color="bgr").score for each in assessors]
+        rows.append((path.name, name, *map(str, scores)))
 test["TABLE"].write_text("".join(",".join(row) + "\n" for row in rows))

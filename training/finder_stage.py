@@ -5,10 +5,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from edgefq.contract import THUMBNAIL_SHAPE
+
 from .loop import fit, low_precision
 from .networks import FinderNet
 from .run import Run
-from .synth.draw import Draw, to_bytes
+from .synth.draw import Draw, rotate, to_bytes
+
+_FRAMED_EVERY = 4
 
 
 def train_finder(run: Run, data: dict[str, Tensor], seconds: float) -> None:
@@ -22,6 +26,8 @@ def train_finder(run: Run, data: dict[str, Tensor], seconds: float) -> None:
         batch = {name: values[rows].to(run.device) for name, values in data.items()}
         thumbnails = recoloured(int(rng.integers(2**62)), batch["thumbnails"])
         regions, poses = batch["regions"] * (1 / 255), batch["poses"].float()
+        framed = slice(size // _FRAMED_EVERY)
+        _frame_in_place(int(rng.integers(2**62)), thumbnails[framed], regions[framed])
         for axis, component in ((2, 1), (3, 0)):
             if rng.random() < 0.5:
                 thumbnails, regions, poses = (
@@ -35,6 +41,26 @@ def train_finder(run: Run, data: dict[str, Tensor], seconds: float) -> None:
         return _losses(outputs, regions, poses, batch["contact"])
 
     fit(run, "finder", net, step, seconds, rate=5e-3)
+
+
+def _frame_in_place(seed: int, thumbnails: Tensor, regions: Tensor) -> None:
+    """A plain border around the tips, as a turned photo, a letterbox or a kiosk's opening has."""
+    draw = Draw(seed, len(thumbnails), THUMBNAIL_SHAPE, thumbnails.device)
+    picture = thumbnails.permute(0, 3, 1, 2)
+    # With no tip to centre it on, the window goes around the middle of the picture.
+    weights = F.interpolate(regions[:, 1:2], scale_factor=2.0) + picture[:, 3:] * 1e-8
+    turn = draw.angle() * draw.chance(0.8)
+    inside = picture[:, 3:] > 0
+    for place in rotate(draw.x, draw.y, turn):
+        middle, square = (
+            (weights * x).sum((2, 3), True) / weights.sum((2, 3), True) for x in (place, place**2)
+        )
+        reach = (square - middle**2).clamp(min=25).sqrt() * draw.log_uniform(1.9, 6)
+        inside = inside & ((place - middle).abs() < reach)
+    shade = draw.uniform(-80, 335) + draw.normal(6, channels=3)
+    fill = to_bytes(torch.lerp(shade, picture[:, :3, :1, :1].float(), draw.chance(0.4)))
+    picture[:, :3] = torch.where(inside, picture[:, :3], fill * (picture[:, 3:] > 0))
+    regions *= F.avg_pool2d(inside.float(), 2)
 
 
 def recoloured(seed: int, thumbnails: Tensor) -> Tensor:

@@ -26,7 +26,7 @@ from .run import Run
 from .shards import Shard
 
 # Seconds of learning for each minute of the budget. Making data comes on top.
-_SECONDS = {"finder": 9.4, "ridges": 35.2, "quality": 8.8}
+_SECONDS = {"finder": 11.8, "ridges": 35.2, "quality": 8.8}
 # Items made for each minute on a CPU, how many times more on a GPU, and the most to hold.
 _ITEMS = {
     "masters": (32, 20, 20_000),

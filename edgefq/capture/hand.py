@@ -13,7 +13,7 @@ from ..results import Feedback, Finger, Kind
 
 Hand = Literal["left", "right"]
 
-_STRAY_SCORE = 8  # an extra tip under this is taken for something in the background
+_STRAY_SCORE = 13  # an extra tip under this is taken for something in the background
 _FURTHEST_NEIGHBOUR = 3.5  # finger widths between two tips of one hand
 _LEAST_ALIGNMENT = 0.6  # the cosine between two neighbours' directions
 _MOST_WIDTH_RATIO = 1.6

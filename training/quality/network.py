@@ -1,5 +1,6 @@
 """The shipped quality network: the ridge network's first stages, with heads of its own."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -10,11 +11,13 @@ from edgefq.errors import ModelError
 from edgefq_calibration.layers import FloatGraph
 
 from ..networks import RidgeNet, conv, from_bytes
-from .judges import MATCH_POINTS, bozorth3_points
+from .judges import bozorth3_points
 
 _SCORE_PER_EVIDENCE = 0.8
 _GOOD_MAP = 0.45  # the mean of a good capture's maps
-_DECIDING, _SPREAD = (20.0, 65.0), 1.5
+# Points and their scores. Equal scores cannot be ranked, so the scale is steep where captures
+# crowd: at chance, and where matching goes from rare to sure. A bare match scores 29.
+_SCALE = ((-4.0, 0.0), (1.0, 10.0), (22.0, 19.3), (62.0, 83.3), (100.0, 100.0))
 _LOCAL_POWER = 0.25  # the paper's is 1, but the predicted points already hold most of it
 
 
@@ -31,7 +34,7 @@ class Reading(NamedTuple):
 
 
 class QualityModel(nn.Module):
-    """Ridge planes to scores, which the SDK clips to 0 to 100, and a map from 0 to 1."""
+    """Ridge planes to scores from 0 to 100, and a map from 0 to 1."""
 
     def __init__(self, start: RidgeNet) -> None:
         super().__init__()
@@ -63,22 +66,16 @@ class QualityModel(nn.Module):
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         reading = self.read(planes)
-        score = _spread(reading.weighted_points())
+        score = _as_score(reading.weighted_points())
         return score, score.clone(), reading.clarity
 
 
-def _spread(points: Tensor) -> Tensor:
-    """Scores are whole numbers, so they are spread where matching goes from rare to sure.
-
-    0, the points of a bare match, and 100 stay where they are.
-    """
-    low, high = _DECIDING
-    first, last = (MATCH_POINTS + _SPREAD * (end - MATCH_POINTS) for end in _DECIDING)
-    return (
-        points.clamp(max=low) * (first / low)
-        + (points.clamp(low, high) - low) * _SPREAD
-        + (points.clamp(min=high) - high) * ((100 - last) / (100 - high))
-    )
+def _as_score(points: Tensor) -> Tensor:
+    parts = [
+        (points.clamp(low, high) - low) * ((top - bottom) / (high - low))
+        for (low, bottom), (high, top) in pairwise(_SCALE)
+    ]
+    return sum(parts[1:], parts[0])
 
 
 def model_from_graph(graph: FloatGraph) -> QualityModel:
