@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal, overload
 
 import numpy as np
@@ -115,7 +115,10 @@ class Assessor(Pipeline):
         return_errors: bool,
     ) -> Iterator[Assessment | Error]:
         """Each thread takes a batch from file to result, so decoding and inference overlap."""
-        worker = self._on_one_thread
+        size = _GPU_BATCH if self.backend == "tensorrt" else 1
+        batches = iter(lambda: [_detached(image) for image in islice(images, size)], [])
+        first_two = list(islice(batches, 2))
+        worker, threads = (self._on_one_thread, self.threads) if first_two[1:] else (self, 1)
 
         def prepare(image: ImageLike) -> _Prepared | Error:
             try:
@@ -129,9 +132,7 @@ class Assessor(Pipeline):
             outputs = iter(worker._run([crop.planes for each in good for crop in each.crops]))
             return [x if isinstance(x, Error) else self._conclude(x, outputs) for x in prepared]
 
-        size = _GPU_BATCH if self.backend == "tensorrt" else 1
-        batches = iter(lambda: [_detached(image) for image in islice(images, size)], [])
-        for results in map_ahead(assess, batches, self.threads):
+        for results in map_ahead(assess, chain(first_two, batches), threads):
             for result in results:
                 if isinstance(result, Error) and not return_errors:
                     raise result

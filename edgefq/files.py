@@ -31,6 +31,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """A path to write to, which then replaces `path`. It is private, as fingerprints are."""
+    check_output(path, ())
     with _beside(path) as partial:
         partial.touch(0o600)
         yield partial
@@ -57,8 +58,8 @@ def check_empty(folder: Path) -> None:
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
     """For a command to call before its work, rather than fail after it."""
-    if path.is_dir():
-        raise ArgumentError(f"{path} is a folder: name a file")
+    if path.exists() and not path.is_file():
+        raise ArgumentError(f"{path} is a folder or a device: name a file")
     if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
         raise ArgumentError(f"{path} is an input, which is never written over")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..bundle import Graph, short_id
-from ..errors import BackendError
+from ..errors import ArgumentError, BackendError
 from ..files import write_atomically
 
 # The fewest, usual and most images of a batch: one frame's fingers, and a folder's.
@@ -71,7 +71,7 @@ def cached_engine(
     engine = load(plan)
     if engine is None:
         raise BackendError(f"TensorRT {trt.__version__} cannot load its engine on {gpu}")
-    with suppress(OSError):  # a read-only home costs a build at each start, and nothing more
+    with suppress(OSError, ArgumentError):  # a read-only home only costs a build at each start
         write_atomically(path, hashlib.sha256(plan).digest() + plan)
     return engine
 

@@ -25,7 +25,8 @@ _CROPS_TIMED = 256  # for each batch size, at least
 _MEASURE_CHILD = """
 import json, resource, subprocess, sys, time
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+if subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode not in (0, 1):
+    sys.exit("the command failed")
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(json.dumps([time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024)]))
 """
@@ -128,8 +129,14 @@ def _batch(assessor: Assessor, size: int) -> Latency:
 
 def _cold_start(assessor: Assessor, image: Path) -> tuple[float, float]:
     """Seconds and peak megabytes of `edgefq assess` on one image; the median of three runs."""
-    command = [sys.executable, "-c", _MEASURE_CHILD, sys.executable, "-m", "edgefq", "assess"]
-    command += ["--backend", assessor.backend, "--precision", assessor.precision]
+    command = ["assess", "--backend", assessor.backend, "--precision", assessor.precision]
     command += ["--model", str(assessor._bundle.folder), "--", str(image)]
-    seconds, peak = np.median([json.loads(subprocess.check_output(command)) for _ in range(3)], 0)
-    return float(seconds), float(peak) / 1e6
+    seconds, peak = np.median([command_cost(command) for _ in range(3)], 0)
+    return float(seconds), float(peak)
+
+
+def command_cost(arguments: list[str]) -> tuple[float, float]:
+    """Seconds and peak megabytes of one run of `edgefq`."""
+    command = [sys.executable, "-c", _MEASURE_CHILD, sys.executable, "-m", "edgefq", *arguments]
+    seconds, peak = json.loads(subprocess.check_output(command))
+    return seconds, peak / 1e6

@@ -42,7 +42,8 @@ def plot_edc(trials: dict[str, Discarding]) -> bytes:
     axes = new_axes("Share of mated pairs discarded", _FNMR)
     for name, trial in trials.items():
         discarded, fnmr = trial.curve()
-        axes.stairs(fnmr, [0, *discarded], baseline=None, label=name, linewidth=1.5)
+        shown = slice(np.searchsorted(discarded, MOST_DISCARDED) + 1)
+        axes.stairs(fnmr[shown], [0, *discarded[shown]], baseline=None, label=name, linewidth=1.5)
     axes.set(xlim=(0, MOST_DISCARDED), ylim=(0, None))
     return as_png(axes)
 

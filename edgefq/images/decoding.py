@@ -32,7 +32,7 @@ _PLUGINS = {
 }
 _FORMATS = "JPEG, PNG, BMP, TIFF, PNM, WebP, JPEG 2000, HEIC, WSQ or ISO 19794-4"
 _MOST_BYTES = 2**30
-_REDUCED_SIDE = 1900  # a JPEG is halved while decoding for as long as it stays this large
+_REDUCED_SIDE = 1600  # a JPEG is halved while decoding for as long as it stays this large
 _FLIP_CODES = {2: 1, 3: -1, 0: 0}
 _STRIP = 128
 
