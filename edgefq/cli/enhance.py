@@ -10,6 +10,7 @@ from ..enhancer import Enhancer
 from ..errors import ArgumentError, Error
 from ..files import check_output, write_image
 from ..images import IMAGE_SUFFIXES
+from ..threads import map_ahead
 from . import options
 from .paths import ENHANCED_SUFFIX, input_files, output_paths
 from .terminal import with_progress
@@ -38,13 +39,20 @@ def enhance(
         targets = {files[0]: out}
 
     enhancer = Enhancer(model, backend=backend, precision=precision, threads=threads)
-    failed = False
-    for file in with_progress(files, "Enhancing"):
+    worker = enhancer._on_one_thread if len(files) > 1 else enhancer
+
+    def write(file: Path) -> Error | None:
         try:
-            write_image(targets[file], enhancer.enhance(file, kind=kind, dpi=dpi))
+            write_image(targets[file], worker.enhance(file, kind=kind, dpi=dpi))
         except ArgumentError:
             raise
         except Error as error:
+            return error
+        return None
+
+    failed, errors = False, map_ahead(write, files, enhancer.threads)
+    for file, error in zip(with_progress(files, "Enhancing"), errors, strict=True):
+        if error:
             print(f"edgefq: skipped {file}: {error}", file=sys.stderr)
             failed = True
     raise typer.Exit(1 if failed else 0)

@@ -132,13 +132,9 @@ def import_gallery(
     source_key_file: Annotated[Path | None, typer.Option(help="The source's key.")] = None,
 ) -> None:
     """Add all of another gallery's templates, or none."""
+    if source_key_file and not key_file:
+        raise ArgumentError("an encrypted source is imported only into a gallery with a --key-file")
     with Gallery(source, key=read_key(source_key_file), create=False) as other:
-        if (
-            source_key_file
-            and not key_file
-            and not Path(location).exists()
-            and "://" not in location
-        ):
-            raise ArgumentError("the source is encrypted: give the new gallery a --key-file too")
-        with Gallery(location, key=read_key(key_file), model=other._bundle.folder) as opened:
+        model = other._bundle.folder
+        with Gallery(location, key=read_key(key_file), model=model) as opened:
             print(f"Templates imported: {opened.merge(other, same_people=same_people)}")
