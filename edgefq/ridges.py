@@ -17,6 +17,7 @@ from .results import Failure
 FingerSource = ImageLike | CapturedFinger
 
 _RELIABLE = 0.15  # the least chance of being found again for which a cell is worth keeping
+_LEAST_SURENESS = 0.06  # with less, a blurred finger shows only its flow, which strangers share
 # Stored templates depend on these, so a change needs a new template format.
 _NEIGHBOURHOOD, _SHARED_PART = (5, 5), 0.9
 
@@ -50,6 +51,12 @@ class Ridges:
         energy = np.einsum("yxc,yxc->yx", self.descriptors, self.descriptors)
         return float((energy * self.reliability).sum()) / self.evidence
 
+    @property
+    def sureness(self) -> float:
+        """The mean square of the enhanced ridges over the finger; clean ones give about 0.5."""
+        relief = self.outputs["enhanced"]
+        return float(np.vdot(relief, relief)) / max(np.count_nonzero(self.crop.mask), 1)
+
     def upright(self) -> Crop:
         """The crop, turned back by as much as the network finds it turned."""
         cos, sin = self.outputs["direction"].tolist()
@@ -82,7 +89,8 @@ class RidgePipeline(Pipeline):
             self._bundle.threshold("ridges", f"least_{x}") for x in ("evidence", "variety")
         )
         found = self._read(list(located.crops), mirrored=located.kind == "photo")
-        if usable := [r for r in found if r.evidence >= evidence and r.variety >= variety]:
+        sure = [each for each in found if each.sureness >= _LEAST_SURENESS]
+        if usable := [r for r in sure if r.evidence >= evidence and r.variety >= variety]:
             return usable
         raise NoFingerError(
             "no usable ridges show: the finger is blurred, too far away or badly lit"
