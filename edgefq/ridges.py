@@ -55,7 +55,7 @@ class Ridges:
     def sureness(self) -> float:
         """The mean square of the enhanced ridges over the finger; clean ones give about 0.5."""
         relief = self.outputs["enhanced"]
-        return float(np.vdot(relief, relief)) / max(np.count_nonzero(self.crop.mask), 1)
+        return float(np.vdot(relief, relief)) / max(cv2.countNonZero(self.crop.mask), 1)
 
     def upright(self) -> Crop:
         """The crop, turned back by as much as the network finds it turned."""
