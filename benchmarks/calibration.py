@@ -9,11 +9,10 @@ import onnx
 from data import arguments
 from onnxruntime import quantization
 
-from edgefq.backends.cpu import CpuRunner
-from edgefq.bundle import Bundle
-from edgefq.datasets import image_files
+from edgefq.evaluation.datasets import image_files
+from edgefq.runtime.bundle import Bundle
 from edgefq_calibration.drift import GAUGES
-from edgefq_calibration.inputs import network_inputs
+from edgefq_calibration.inputs import InputRecorder
 from edgefq_calibration.layers import FloatGraph
 from edgefq_calibration.parity import measure_parity
 from edgefq_calibration.ranges import Observer
@@ -36,11 +35,11 @@ def report_parity(bundle: Bundle, title: str, paths: list[Path]) -> None:
 
 def report_speed(bundle: Bundle, paths: list[Path]) -> None:
     """Both are given the same tensors to measure, and one thread."""
-    finder, graph = (
-        CpuRunner(bundle.graph("finder", "fp32").path, 1),
+    recorder, graph = (
+        InputRecorder(bundle),
         FloatGraph(bundle.graph("quality", "fp32").path),
     )
-    crops = [x[None] for path in paths for x in network_inputs(finder, path).by_network["quality"]]
+    crops = [x[None] for path in paths for x in recorder.inputs(path).by_network["quality"]]
     start = time.perf_counter()
     observer = Observer(graph)
     for crop in crops:

@@ -11,7 +11,7 @@ from data import arguments
 
 import edgefq
 from edgefq.capture import save_fingers
-from edgefq.datasets import read_dataset
+from edgefq.evaluation.datasets import read_dataset
 from edgefq.evaluation.nbis import Nbis, bozorth3
 from edgefq.evaluation.verification import cumulative_match
 from edgefq.images import read_frame

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 from data import arguments
 
-from edgefq.datasets import image_files
+from edgefq.evaluation.datasets import image_files
 from edgefq.evaluation.latency import command_cost
 
 COMMANDS = [

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edgefq.datasets import LabelledImage, read_dataset
+from edgefq.evaluation.datasets import LabelledImage, read_dataset
 from edgefq.evaluation.score_files import read_pair_scores, read_qualities
 from edgefq.evaluation.trials import PairScores
 

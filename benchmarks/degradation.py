@@ -9,12 +9,11 @@ import numpy as np
 from data import arguments, print_sets
 
 import edgefq
-from edgefq.datasets import LabelledImage, read_dataset
+from edgefq.evaluation.datasets import LabelledImage, read_dataset
 from edgefq.evaluation.discard import Discarding, utility
 from edgefq.evaluation.nbis import bozorth3
 from edgefq.evaluation.quality_trial import NIST_MEASURES, OWN_MEASURES, measure_images
 from edgefq.evaluation.trials import PairScores, choose_pairs, enrol, score_pairs
-from edgefq.matcher import similarity
 
 RIDGES_ACROSS = 45  # of these photos, which are cropped to the tip
 
@@ -96,7 +95,7 @@ def report_harms(assessor, matcher, originals: list[LabelledImage], scratch: Pat
     mated = np.concatenate([mated + np.array([at, 0]) for at in range(0, len(images), count)])
     failed = {}
     for judge, both in {
-        "edgefq": (templates, similarity),
+        "edgefq": (templates, matcher.scorer.score),
         "bozorth3": (minutiae, bozorth3),
     }.items():
         threshold = PairScores.of(originals, pairs, score_pairs(*both, pairs)).curve.threshold_at(
@@ -104,9 +103,9 @@ def report_harms(assessor, matcher, originals: list[LabelledImage], scratch: Pat
         )
         failed[judge] = score_pairs(*both, mated) < threshold
 
-    def utilities(chosen: np.ndarray, judges) -> str:
+    def utilities(chosen: np.ndarray, matchers) -> str:
         lower = {name: quality[mated[chosen]].min(1) for name, quality in qualities.items()}
-        trials = {k: [Discarding(failed[j][chosen], x) for j in judges] for k, x in lower.items()}
+        trials = {k: [Discarding(failed[j][chosen], x) for j in matchers] for k, x in lower.items()}
         return ", ".join(f"{name} {utility(each):.3f}" for name, each in trials.items())
 
     means = np.maximum(qualities["edgefq"], 0).reshape(-1, count).mean(1)

@@ -15,9 +15,9 @@ import numpy as np
 from strangers import read_strangers
 
 import edgefq
-from edgefq.datasets import read_dataset
+from edgefq.evaluation.datasets import read_dataset
 from edgefq.evaluation.trials import enrol
-from edgefq.template import pack_template
+from edgefq.matching.template import pack_template
 
 OPEN = """
 import sys, time, edgefq

@@ -7,11 +7,10 @@ import numpy as np
 from data import ScoredSet, arguments, print_sets
 
 import edgefq
-from edgefq.datasets import LabelledImage, read_dataset
+from edgefq.evaluation.datasets import LabelledImage, read_dataset
 from edgefq.evaluation.nbis import Nbis, bozorth3
 from edgefq.evaluation.trials import PairScores, choose_pairs, enrol, score_pairs
 from edgefq.evaluation.verification import ErrorCurve
-from edgefq.matcher import similarity
 
 MATED_SHARE = 0.25  # the pre-training paper's protocol: one mated pair to three non-mated
 
@@ -27,7 +26,7 @@ def trials(matcher: edgefq.Matcher, images: list[LabelledImage], pairs: np.ndarr
     templates = [enrol(matcher, replace(image, dpi=None)) for image in images]
     return [
         PairScores.of(images, pairs, score_pairs(templates, compare, pairs))
-        for compare in (similarity, lambda a, b: a.embedding @ b.embedding)
+        for compare in (matcher.scorer.score, lambda a, b: a.embedding @ b.embedding)
     ]
 
 

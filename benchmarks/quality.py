@@ -14,7 +14,6 @@ from edgefq.evaluation.discard import utility
 from edgefq.evaluation.quality_trial import OWN_MEASURES, measure_images
 from edgefq.evaluation.trials import enrol, score_pairs
 from edgefq.images import read_frame
-from edgefq.matcher import similarity
 
 ADVICE = {"blur": "BLURRY", "dark": "TOO_DARK", "glare": "GLARE"}
 
@@ -48,7 +47,7 @@ def report_meaning(assessor: edgefq.Assessor, sets: list[ScoredSet], own: edgefq
         pairs = each.peers["bozorth3"].pairs[each.peers["bozorth3"].mated]
         lower += scores[pairs].min(1).tolist()
         templates = [enrol(own, image) for image in each.images]
-        failed["edgefq"] += list(score_pairs(templates, similarity, pairs) < own.threshold())
+        failed["edgefq"] += list(score_pairs(templates, own.scorer.score, pairs) < own.threshold())
         for judge in ("bozorth3", "sourceafis"):
             failed[judge] += each.peers[judge].failed(1e-3).tolist()
     for low, high in pairwise((0, assessor.threshold, 40, 50, 60, 70, 101)):

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import edgefq
-from edgefq.contract import CROP_SHAPE, RIDGE_PERIOD
-from edgefq.crop import RIDGES_PER_INCH
+from edgefq.fingers.crop import RIDGES_PER_INCH
+from edgefq.runtime.contract import CROP_SHAPE, RIDGE_PERIOD
 
 SHARD = 1000
 

@@ -3,12 +3,12 @@
 import numpy as np
 import torch
 
-from edgefq.bundle import Bundle
-from edgefq.contract import INPUT_SHAPES
 from edgefq.evaluation.latency import Latency, milliseconds
+from edgefq.runtime.bundle import Bundle
+from edgefq.runtime.contract import INPUT_SHAPES
 from edgefq_calibration.layers import FloatGraph
-from edgefq_training.networks import channels_last
-from edgefq_training.quality.network import model_from_graph
+from edgefq_training.shipped.networks import channels_last
+from edgefq_training.shipped.quality.network import model_from_graph
 
 torch.backends.cudnn.benchmark = True
 model = channels_last(

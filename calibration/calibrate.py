@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from edgefq.backends.cpu import CpuRunner
-from edgefq.bundle import Bundle
 from edgefq.errors import ArgumentError, BackendError, ImageError
-from edgefq.files import new_folder
+from edgefq.runtime.bundle import Bundle
+from edgefq.system.files import new_folder
 
-from .draft import Draft
+from .bundle_writer import BundleWriter
 from .drift import GAUGES, Gauge
-from .inputs import network_inputs
+from .inputs import InputRecorder
 from .parity import Parity, measure_parity
 from .ranges import Method, Observer
 from .report import write_report
@@ -50,9 +49,9 @@ def calibrate(
     gauges = GAUGES | {"quality": replace(GAUGES["quality"], budget=settings.score_budget)}
     given = read_tables(settings.table) if settings.table else {}
     with new_folder(out) as folder:
-        draft = Draft(folder)
-        draft.copy_networks(source, gauges)
-        survey = _Survey(draft, [name for name in gauges if name not in given])
+        writer = BundleWriter(folder)
+        writer.copy_networks(source, gauges)
+        survey = _Survey(writer, [name for name in gauges if name not in given])
         for path in progress(random.Random(0).sample(paths, len(paths)), "Observing"):
             survey.add(path)
         if survey.with_ridges < FEWEST_IMAGES:
@@ -65,7 +64,7 @@ def calibrate(
             for name, gauge in gauges.items()
         }
         for name, table in tables.items():
-            draft.quantise(name, table)
+            writer.quantise(name, table)
         try:
             parity = measure_parity(folder, progress(survey.held_out, "Checking"), gauges)
             faults = parity.faults()
@@ -83,9 +82,9 @@ def calibrate(
 class _Survey:
     """Sees each image once, and keeps only histograms, a few inputs and the held-out paths."""
 
-    def __init__(self, draft: Draft, networks: list[str]) -> None:
-        self._finder = CpuRunner(draft.float_graph("finder").path, threads=1)
-        self._graphs = {name: draft.float_graph(name) for name in networks}
+    def __init__(self, writer: BundleWriter, networks: list[str]) -> None:
+        self._recorder = InputRecorder(Bundle(writer.folder))
+        self._graphs = {name: writer.float_graph(name) for name in networks}
         self._observers = {name: Observer(graph) for name, graph in self._graphs.items()}
         self._trials: dict[str, list[np.ndarray]] = {name: [] for name in networks}
         self.held_out: list[Path] = []
@@ -94,7 +93,7 @@ class _Survey:
 
     def add(self, path: Path) -> None:
         try:
-            inputs = network_inputs(self._finder, path)
+            inputs = self._recorder.inputs(path)
         except ImageError as error:
             self.unreadable.append(str(error))
             return

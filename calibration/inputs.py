@@ -1,13 +1,15 @@
 """What each network is shown of an image, by the SDK's own preprocessing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from edgefq.backends import Runner
+from edgefq.fingers.pipeline import find_fingers
 from edgefq.images import read_frame
-from edgefq.pipeline import locate
+from edgefq.runtime import Outputs, Runtime
+from edgefq.runtime.bundle import Bundle
 
 
 @dataclass(frozen=True)
@@ -16,22 +18,20 @@ class Inputs:
     shows_ridges: bool
 
 
-class _Recorder:
-    def __init__(self, runner: Runner) -> None:
-        self._runner, self.input_shape = runner, runner.input_shape
-        self.seen: list[np.ndarray] = []
+class InputRecorder(Runtime):
+    """For one thread."""
 
-    def run(self, batch: np.ndarray) -> dict[str, np.ndarray]:
-        self.seen += list(batch)
-        return self._runner.run(batch)
+    def __init__(self, bundle: Bundle) -> None:
+        super().__init__(bundle, "cpu", "fp32", threads=1)
+        self.shown: dict[str, list[np.ndarray]] = {}
 
+    def run(self, name: str, images: Sequence[np.ndarray]) -> list[Outputs]:
+        self.shown.setdefault(name, []).extend(images)
+        return super().run(name, images)
 
-def network_inputs(finder: Runner, path: Path) -> Inputs:
-    recorder = _Recorder(finder)
-    located = locate(recorder, read_frame(path), "auto", None)
-    planes = [crop.planes for crop in located.crops]
-    as_prints = [each[:, ::-1] for each in planes] if located.kind == "photo" else planes
-    return Inputs(
-        {"finder": recorder.seen, "quality": planes, "ridges": as_prints},
-        shows_ridges=any(crop.ridge_period for crop in located.crops),
-    )
+    def inputs(self, path: Path) -> Inputs:
+        self.shown = {"finder": []}
+        crops = find_fingers(self, read_frame(path)).crops
+        self.shown["quality"] = [crop.planes for crop in crops]
+        self.shown["ridges"] = [crop.planes[crop.as_printed] for crop in crops]
+        return Inputs(self.shown, shows_ridges=any(crop.ridge_period for crop in crops))

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from edgefq import Assessor
-from edgefq.backends import Precision
-from edgefq.backends.cpu import CpuRunner
-from edgefq.bundle import Bundle
+from edgefq.runtime.backends import Precision
+from edgefq.runtime.backends.cpu import CpuRunner
+from edgefq.runtime.bundle import Bundle
 
 from .drift import Gauge
-from .inputs import network_inputs
+from .inputs import InputRecorder
 
 _WORST_SCORE_DRIFT = 5  # times the budget for the mean
 _MOST_CHANGED_VERDICTS = 0.05
@@ -47,7 +47,7 @@ class Parity:
 
 
 def measure_parity(folder: Path, paths: Iterable[Path], gauges: dict[str, Gauge]) -> Parity:
-    bundle = Bundle(folder)
+    recorder = InputRecorder(bundle := Bundle(folder))
     runners = {
         name: [CpuRunner(bundle.graph(name, each).path, threads=1) for each in _PRECISIONS]
         for name in gauges
@@ -55,7 +55,7 @@ def measure_parity(folder: Path, paths: Iterable[Path], gauges: dict[str, Gauge]
     assessors = [Assessor(folder, backend="cpu", precision=p, threads=1) for p in _PRECISIONS]
     drifts, seconds, scores, changed = defaultdict(list), defaultdict(list), [], 0
     for path in paths:
-        for name, inputs in network_inputs(runners["finder"][0], path).by_network.items():
+        for name, inputs in recorder.inputs(path).by_network.items():
             for image in inputs:
                 (exact, slow), (found, fast) = (_timed(each, image) for each in runners[name])
                 drifts[name].append(gauges[name].measure(exact, found)[0])

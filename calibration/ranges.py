@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 import onnx
 
-from edgefq.backends.cpu import CpuRunner
 from edgefq.errors import ModelError
+from edgefq.runtime.backends.cpu import CpuRunner
 
 from . import _histograms
 from .layers import FloatGraph

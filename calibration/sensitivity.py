@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from edgefq.backends.cpu import CpuRunner
+from edgefq.runtime.backends.cpu import CpuRunner
 
 from .drift import Gauge
 from .layers import FloatGraph

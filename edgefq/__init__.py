@@ -1,10 +1,8 @@
 """Finds, scores, enhances and matches fingers in photos and contact prints."""
 
 from .assessor import Assessor
-from .blocks import BlockMap, block_map
 from .capture import Capture, CaptureState
-from .captured import CapturedFinger, FingerName
-from .cosine_index import CosineIndex
+from .capture.captured import CapturedFinger
 from .enhancer import Enhancer
 from .errors import (
     ArgumentError,
@@ -16,10 +14,14 @@ from .errors import (
     NoFingerError,
     TemplateError,
 )
+from .fingers.names import FingerName
+from .fingers.pipeline import Failure
 from .gallery import Gallery, Hit
 from .matcher import Match, Matcher
-from .results import Assessment, Failure, Feedback, Finger, Measures
-from .template import Template
+from .matching.cosine_index import CosineIndex
+from .matching.template import Template
+from .quality.blocks import BlockMap, block_map
+from .results import Assessment, Feedback, Finger, Measures
 
 __all__ = [
     "ArgumentError",

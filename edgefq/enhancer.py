@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from typing_extensions import Unpack
 
-from .contract import CROP_SHAPE
-from .crop import PRINT_ZOOM, Crop
-from .images import Color
-from .pipeline import KindHint
-from .region import Pose
-from .ridges import FingerSource, RidgePipeline, Ridges
+from .fingers.crop import PRINT_ZOOM, Crop
+from .fingers.hints import HintOptions, Hints
+from .images.region import Pose
+from .matching.ridges import FingerSource, Ridges, clearest_ridges, read_ridges
+from .runtime import Model, shared_runtime
+from .runtime.backends import Backend, Precision
+from .runtime.contract import CROP_SHAPE
 
 _OVERLAP = 32  # pixels that neighbouring tiles share
 _MOST_TILES = 4  # each way
@@ -28,25 +30,35 @@ _RAMPS = [
 _TILE_WEIGHTS = np.outer(*_RAMPS).astype(np.float32) ** 2
 
 
-class Enhancer(RidgePipeline):
+class Enhancer:
     """Threads may share one."""
 
-    def enhance(
+    def __init__(
         self,
-        image: FingerSource,
+        model: Model = None,
         *,
-        color: Color | None = None,
-        kind: KindHint = "auto",
-        dpi: float | None = None,
-    ) -> np.ndarray:
+        backend: Backend = "auto",
+        precision: Precision = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self.runtime = shared_runtime(model, backend, precision, threads)
+        self.threads = self.runtime.threads
+        self.backend, self.precision, self.backend_reason = self.runtime.network("ridges").choice
+        # The matching model's own id, which stays when the quality model or the finder changes.
+        self.model_id = self.runtime.bundle.network("ridges").id
+
+    def __repr__(self) -> str:
+        return f"Enhancer(backend={self.backend!r}, precision={self.precision!r})"
+
+    def enhance(self, image: FingerSource, **hints: Unpack[HintOptions]) -> np.ndarray:
         """Dark ridges on white, as uint8. Raises `NoFingerError` if there are none to enhance.
 
         A contact print keeps its size and place. A photo gives its clearest fingertip as a scanner
         would: upright, mirrored, flattened and at about 500 dpi.
         """
-        ridges = self._clearest_finger(image, color, kind, dpi)
+        ridges = clearest_ridges(self.runtime, image, Hints(**hints))
         relief, reliability, pose = self._whole_finger(ridges)
-        if not ridges.mirrored:
+        if ridges.crop.kind == "contact":
             size = (ridges.crop.shown.max(0) + 1).astype(int).tolist()
             paper = _inked(relief, _ramp(reliability, _PRINT_FADE))
             return cv2.warpAffine(
@@ -58,14 +70,14 @@ class Enhancer(RidgePipeline):
             sureness, _SURE, lenient=True
         )
         width = float(np.ptp(pose.from_frame(ridges.crop.polygon)[:, 0]))
-        return _unrolled(_inked(relief, strength)[:, ::-1], _RADIUS * width)
+        return _unrolled(_inked(relief, strength)[ridges.crop.as_printed], _RADIUS * width)
 
     def _whole_finger(self, ridges: Ridges) -> tuple[np.ndarray, np.ndarray, Pose]:
         """The ridges and their reliability. A finger may be larger than a crop, so in tiles."""
         pose, tiles, starts = _tiling(ridges.crop)
         relief, reliability, weights = np.zeros((3, *pose.shape), np.float32)
-        as_seen = np.s_[:, :: -1 if ridges.mirrored else 1]
-        for tile, (x, y) in zip(self._read(tiles, ridges.mirrored), starts, strict=True):
+        as_seen = ridges.crop.as_printed
+        for tile, (x, y) in zip(read_ridges(self.runtime, tiles), starts, strict=True):
             place = np.s_[y : y + CROP_SHAPE[0], x : x + CROP_SHAPE[1]]
             chances = cv2.resize(tile.outputs["reliability"], CROP_SHAPE[::-1])
             relief[place] += tile.outputs["enhanced"][as_seen] * _TILE_WEIGHTS

@@ -2,21 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Real
 
 import numpy as np
+from typing_extensions import Unpack
 
-from . import _kernels
-from .contract import MAP_SHAPE
 from .errors import ArgumentError, TemplateError
-from .images import Color
-from .pipeline import KindHint
-from .ridges import FingerSource, RidgePipeline, Ridges
-from .template import MOST_CELLS, Template, pack_template
-from .thresholds import FMR_EXPONENTS, Thresholds
-
-DEFAULT_FMR = 1e-4
+from .fingers.hints import HintOptions, Hints
+from .matching.ridges import FingerSource, Ridges, clearest_ridges, read_ridges, usable_ridges
+from .matching.scorer import DEFAULT_FMR, FMR_EXPONENTS, Scorer
+from .matching.template import MOST_CELLS, Template, pack_template
+from .runtime import Model, shared_runtime
+from .runtime.backends import Backend, Precision
+from .runtime.contract import MAP_SHAPE
 
 _TOLERATED_TURN = math.radians(25)  # descriptors bear this much; estimates of less are mostly noise
 _MOST_TURNS = 2
@@ -32,33 +30,37 @@ class Match:
     is_match: bool
 
 
-class Matcher(RidgePipeline):
+class Matcher:
     """Matches photos and contact prints in any mix. Threads may share one."""
 
-    def template(
+    def __init__(
         self,
-        image: FingerSource,
+        model: Model = None,
         *,
-        color: Color | None = None,
-        kind: KindHint = "auto",
-        dpi: float | None = None,
-    ) -> Template:
-        """Of the clearest finger. Raises `NoFingerError` if none has usable ridges."""
-        return self._template(self._clearest_finger(image, color, kind, dpi))
+        backend: Backend = "auto",
+        precision: Precision = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self.runtime = shared_runtime(model, backend, precision, threads)
+        self.threads = self.runtime.threads
+        self.backend, self.precision, self.backend_reason = self.runtime.network("ridges").choice
+        # The matching model's own id, which stays when the quality model or the finder changes.
+        self.model_id = self.runtime.bundle.network("ridges").id
+        self.scorer = Scorer(self.runtime.bundle)
 
-    def templates(
-        self,
-        image: FingerSource,
-        *,
-        color: Color | None = None,
-        kind: KindHint = "auto",
-        dpi: float | None = None,
-    ) -> list[Template]:
+    def __repr__(self) -> str:
+        return f"Matcher(backend={self.backend!r}, precision={self.precision!r})"
+
+    def template(self, image: FingerSource, **hints: Unpack[HintOptions]) -> Template:
+        """Of the clearest finger. Raises `NoFingerError` if none has usable ridges."""
+        return self._template(clearest_ridges(self.runtime, image, Hints(**hints)))
+
+    def templates(self, image: FingerSource, **hints: Unpack[HintOptions]) -> list[Template]:
         """One for each finger with usable ridges, from left to right as they point up."""
-        return [self._template(ridges) for ridges in self._usable_fingers(image, color, kind, dpi)]
+        return list(map(self._template, usable_ridges(self.runtime, image, Hints(**hints))))
 
     def compare(self, first: Template, second: Template, *, fmr: float = DEFAULT_FMR) -> Match:
-        """`fmr` is the share of strangers' fingers that may pass as a match."""
+        """`fmr` is the share of impostors that may pass as a match."""
         for template in (first, second):
             if not isinstance(template, Template):
                 raise ArgumentError(f"compare takes templates, not {type(template).__name__}")
@@ -67,7 +69,7 @@ class Matcher(RidgePipeline):
                     f"the template was made by model {template.model_id}, and this matcher has "
                     f"model {self.model_id}: load that bundle, or enrol the finger again"
                 )
-        score = similarity(first, second)
+        score = self.scorer.score(first, second)
         return Match(score, score >= self.threshold(fmr))
 
     def threshold(self, fmr: float = DEFAULT_FMR) -> float:
@@ -75,18 +77,14 @@ class Matcher(RidgePipeline):
         strictest, loosest = 10.0 ** -FMR_EXPONENTS[-1], 10.0 ** -FMR_EXPONENTS[0]
         if not (isinstance(fmr, Real) and strictest <= fmr <= loosest):
             raise ArgumentError(f"fmr must be from {strictest:g} to {loosest:g}, not {fmr!r}")
-        return self._thresholds.at(fmr)
-
-    @cached_property
-    def _thresholds(self) -> Thresholds:
-        return Thresholds(self._bundle)
+        return self.scorer.threshold(fmr)
 
     def _template(self, ridges: Ridges) -> Template:
         for _ in range(_MOST_TURNS):
             cos, sin = ridges.outputs["direction"].tolist()
             if abs(math.atan2(sin, cos)) <= _TOLERATED_TURN:
                 break
-            (turned,) = self._read([ridges.upright()], ridges.mirrored)
+            (turned,) = read_ridges(self.runtime, [ridges.upright()])
             if not turned.evidence:
                 break
             ridges = turned
@@ -98,9 +96,3 @@ def describe(ridges: Ridges, model_id: str) -> Template:
     kept = np.sort(np.argsort(-priority)[: min(np.count_nonzero(priority), MOST_CELLS)])
     descriptors = ridges.descriptors.reshape(len(priority), -1)[kept]
     return pack_template(model_id, ridges.outputs["embedding"], descriptors, _PLACES[kept])
-
-
-def similarity(first: Template, second: Template) -> float:
-    if first.to_bytes() > second.to_bytes():  # so that the order of the two cannot matter
-        first, second = second, first
-    return 100 * _kernels.match_score(first._cells, second._cells)

@@ -2,18 +2,14 @@
 
 from dataclasses import asdict, dataclass, field
 from enum import Enum
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-Kind = Literal["photo", "contact"]
-
-
-class Failure(str, Enum):
-    """Why an image has no score."""
-
-    NO_FINGER = "NO_FINGER"
-    TOO_SMALL = "TOO_SMALL"
+from .fingers.crop import Crop
+from .fingers.hints import Kind
+from .fingers.names import FingerName
+from .fingers.pipeline import Failure
 
 
 class Feedback(str, Enum):
@@ -76,16 +72,20 @@ class Measures:
 
 @dataclass(frozen=True, eq=False)
 class Finger:
+    """`Matcher` and `Enhancer` take one in place of an image."""
+
     score: int
     acceptable: bool
     feedback: tuple[Feedback, ...]
     measures: Measures
+    name: FingerName | None
     # Kept out of the repr, so that logging a result does not log a fingerprint.
     polygon: np.ndarray = field(repr=False)  # the tip's outline as x, y in the upright input
     crop: np.ndarray = field(repr=False)  # uint8 grey, upright, at the standard ridge period
     mask: np.ndarray = field(repr=False)  # bool, the crop's size
     quality_map: np.ndarray = field(repr=False)  # 0 to 1 for each 8-pixel cell of the crop
     crop_to_image: np.ndarray = field(repr=False)  # the 2 x 3 affine map
+    source: Crop = field(repr=False)  # what later stages work from; not for users
 
     def __post_init__(self) -> None:
         for array in (self.polygon, self.crop, self.mask, self.quality_map, self.crop_to_image):
@@ -97,6 +97,7 @@ class Finger:
             "score": self.score,
             "acceptable": self.acceptable,
             "feedback": [hint.value for hint in self.feedback],
+            "name": self.name and self.name.value,
             "polygon": self.polygon.astype(float).round(1).tolist(),
             "measures": {k: v if v is None else round(v, 3) for k, v in measures.items()},
         }

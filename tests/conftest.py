@@ -7,15 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-import torch
 from hypothesis import settings
 
 import edgefq
-from edgefq_training.synth.dataset import Request, write_dataset
-from edgefq_training.synth.hands import DIGITS
-from edgefq_training.synth.masters import masters
-from edgefq_training.synth.scenes import Shot, scenes
-from edgefq_training.synth.video import RATE, approach
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -50,6 +44,8 @@ def matcher():
 @pytest.fixture(scope="session")
 def prints(tmp_path_factory):
     """A folder of six fingers with three contact prints each."""
+    from edgefq_training.synth.dataset import Request, write_dataset
+
     folder = tmp_path_factory.mktemp("prints")
     write_dataset(folder, Request("contact", 6, 3, 0.4, (0, 0), seed=11), "cpu")
     return folder
@@ -58,6 +54,11 @@ def prints(tmp_path_factory):
 @pytest.fixture(scope="session")
 def scene():
     """Makes a well-lit scene as RGB, with a mask for each raised fingertip."""
+    import torch
+
+    from edgefq_training.synth.hands import DIGITS
+    from edgefq_training.synth.masters import masters
+    from edgefq_training.synth.scenes import Shot, scenes
 
     def make(gesture, width, seed=0, tone=5, shape=(540, 720), person=5):
         digits = masters(person, DIGITS, torch.device("cpu")).transpose(0, 1)
@@ -100,6 +101,8 @@ def edgefq_command():
 @pytest.fixture(scope="session")
 def video(tmp_path_factory, photo):
     """The sample photo's finger comes closer and into focus."""
+    from edgefq_training.synth.video import RATE, approach
+
     path = tmp_path_factory.mktemp("video") / "approach.avi"
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), RATE, (960, 1080))
     for frame in approach(photo[:, 480:1440, ::-1].copy(), 350, seed=1):

@@ -6,9 +6,9 @@ import cv2
 import torch
 
 from edgefq import Assessor
-from edgefq.crop import PRINT_ZOOM
-from edgefq.frame import Frame
-from edgefq.overlay import draw_overlay
+from edgefq.fingers.crop import PRINT_ZOOM
+from edgefq.images.frame import Frame
+from edgefq.reports.overlay import draw_overlay
 from edgefq_training.synth.contact import contact_print
 from edgefq_training.synth.draw import Draw, sample, to_bytes
 from edgefq_training.synth.hands import DIGITS

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 
 from edgefq import _kernels
-from edgefq.crop import crop_print
-from edgefq.datasets import LabelledImage, read_dataset
 from edgefq.errors import ArgumentError
+from edgefq.evaluation.datasets import LabelledImage, read_dataset
+from edgefq.fingers.crop import crop_print
 from edgefq.images import read_frame
-from edgefq.region import Pose
+from edgefq.images.region import Pose
 
 from .loop import progress
 from .run import Run

@@ -9,8 +9,8 @@ import torch.distributed as dist
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from torch import Tensor, nn
 
-from .networks import channels_last
 from .run import Run
+from .shipped.networks import channels_last
 
 # Takes the step's number and the share of the budget spent, and gives weighted losses by name.
 Step = Callable[[int, float], dict[str, Tensor]]

@@ -11,8 +11,8 @@ import torch
 import torch.distributed as dist
 from rich.console import Console
 
-from edgefq.datasets import LabelledImage
 from edgefq.errors import ArgumentError
+from edgefq.evaluation.datasets import LabelledImage
 
 Model = TypeVar("Model", bound=torch.nn.Module)
 

@@ -3,19 +3,22 @@
 import math
 import threading
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, get_args
 
 from ..assessor import Assessor
-from ..captured import CapturedFinger, FingerName
 from ..errors import ArgumentError, check_choice, check_count
+from ..fingers.hints import KindHint
+from ..fingers.names import FingerName, Hand, finger_names
 from ..images import Color, ImageLike
-from ..matcher import Matcher, describe, similarity
-from ..pipeline import KindHint, Located
+from ..matcher import Matcher, describe
+from ..matching.ridges import read_ridges
 from ..results import Assessment, Feedback, Finger
+from .captured import CapturedFinger
 from .guidance import Guidance
-from .hand import Hand, Sighting, finger_names, wanted_fingers
+from .hand import Sighting, wanted_fingers
 from .tracking import Track
 
 _FRAME_SECONDS = 1 / 30
@@ -74,10 +77,10 @@ class Capture:
         for hint in texts or ():
             check_choice("a key of texts", hint, [each.value for each in Feedback])
         self._assessor = assessor or Assessor()
-        self._names = finger_names(check_count("fingers", fingers, _MOST_FINGERS), hand)
+        self._count, self._hand = check_count("fingers", fingers, _MOST_FINGERS), hand
         self._hold, self._timeout = hold, math.inf if timeout is None else timeout
         self._texts = {Feedback(hint): text for hint, text in (texts or {}).items()}
-        self._matcher: Matcher = self._assessor._sibling(Matcher)
+        self._matcher = Matcher(self._assessor.runtime)
         self._lock = threading.Lock()
         self.reset()
 
@@ -97,6 +100,7 @@ class Capture:
         color: Color | None = None,
         kind: KindHint = "auto",
         dpi: float | None = None,
+        mirrored: bool = False,
         timestamp: float | None = None,
     ) -> CaptureState:
         """`timestamp` is in seconds, by any clock. Without it, frames count as 30 a second."""
@@ -104,10 +108,11 @@ class Capture:
             if self._ending:
                 return self._ending
             now = self._checked_time(timestamp)
-            result, located = self._assessor._assess(frame, color, kind, dpi)
+            result = self._assessor.assess(
+                frame, color=color, kind=kind, dpi=dpi, mirrored=mirrored
+            )
             self._now, self._started = now, now if self._started is None else self._started
-            pairs = zip(result.fingers, located.crops, strict=True)
-            seen = [Sighting(finger, crop, result.kind, now) for finger, crop in pairs]
+            seen = [Sighting(finger, now) for finger in result.fingers]
             fingers, fault = self._follow(seen, result, now)
             hint = self._guidance.update(fault or Feedback.HOLD_STILL, now)
 
@@ -125,7 +130,7 @@ class Capture:
                 feedback=() if done else (hint,),
                 text="" if done else self._texts.get(hint, hint.text),
                 progress=1 if done else self._track.progress(self._hold) if self._track else 0,
-                best=tuple(map(_captured, self._kept, self._names)),
+                best=_named(self._kept, self._hand),
                 assessment=result,
             )
             if state.ended:
@@ -145,7 +150,7 @@ class Capture:
         self, seen: list[Sighting], result: Assessment, now: float
     ) -> tuple[list[Sighting], Feedback | None]:
         """The wanted fingers if the frame shows them, and what is wrong with it, if anything."""
-        fingers = wanted_fingers(seen, len(self._names)) if seen else result.feedback[-1]
+        fingers = wanted_fingers(seen, self._count) if seen else result.feedback[-1]
         if isinstance(fingers, Feedback):
             if self._track:
                 self._track.miss(now)
@@ -164,17 +169,23 @@ class Capture:
         matcher, threshold = self._matcher, self._matcher.threshold(_SAME_FINGER_FMR)
 
         def same_finger(first: Sighting, second: Sighting) -> bool:
-            both = matcher._read([first.crop, second.crop], mirrored=first.kind == "photo")
+            both = read_ridges(matcher.runtime, [first.finger.source, second.finger.source])
             templates = [describe(each, matcher.model_id) for each in both if each.evidence]
-            return len(templates) == 2 and similarity(*templates) >= threshold
+            return len(templates) == 2 and matcher.scorer.score(*templates) >= threshold
 
         return [
-            old if old.timestamp == new.timestamp or same_finger(old, new) else new.owned()
+            old if old.timestamp == new.timestamp or same_finger(old, new) else new
             for old, new in zip(best, latest, strict=True)
         ]
 
 
+def _named(sightings: list[Sighting], hand: Hand | None) -> tuple[CapturedFinger, ...]:
+    mirrored = any(each.finger.source.mirrored for each in sightings)
+    return tuple(map(_captured, sightings, finger_names(len(sightings), hand, mirrored)))
+
+
 def _captured(sighting: Sighting, name: FingerName | None) -> CapturedFinger:
     values = {each.name: getattr(sighting.finger, each.name) for each in fields(Finger)}
-    located = Located(sighting.kind, crops=(sighting.crop,))
-    return CapturedFinger(**values, name=name, timestamp=sighting.timestamp, _located=located)
+    source = copy(sighting.finger.source)
+    values["source"], values["name"], source.name = source, name, name
+    return CapturedFinger(**values, timestamp=sighting.timestamp)

@@ -10,14 +10,14 @@ from typing import Literal, get_args
 import numpy as np
 from PIL import Image
 
-from ..captured import CapturedFinger
-from ..crop import REFERENCE_DPI
 from ..enhancer import Enhancer
 from ..errors import ArgumentError, check_choice
-from ..files import encode_image, new_folder, write_atomically
-from ..images import wsq
-from ..images.iso_record import RecordImage, write_record
+from ..fingers.crop import REFERENCE_DPI
 from ..matcher import Matcher
+from ..records import wsq
+from ..records.iso_record import RecordImage, write_record
+from ..system.files import encode_image, new_folder, write_atomically
+from .captured import CapturedFinger
 
 Form = Literal["crop", "template", "png", "wsq", "iso"]
 
@@ -42,7 +42,7 @@ def save_fingers(
         if "template" in forms:
             files[f"{stem}.template"] = matcher.template(finger).to_bytes()
         if {"png", "wsq", "iso"} & set(forms):
-            ridges = matcher._sibling(Enhancer).enhance(finger)
+            ridges = Enhancer(matcher.runtime).enhance(finger)
             records.append(_record_image(finger, ridges))
             if "png" in forms:
                 files[f"{stem}.png"] = records[-1].png
@@ -64,5 +64,5 @@ def _record_image(finger: CapturedFinger, ridges: np.ndarray) -> RecordImage:
         dpi=REFERENCE_DPI,
         position=finger.name.position if finger.name else 0,
         quality=finger.score,
-        contactless=finger._located.kind == "photo",
+        contactless=finger.source.kind == "photo",
     )

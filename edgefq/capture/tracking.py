@@ -17,7 +17,7 @@ _SETTLING, _LONGEST_EXTRA = 0.25, 0.5
 
 class Track:
     def __init__(self, fingers: list[Sighting]) -> None:
-        self.best_frame = self.best_each = [each.owned() for each in fingers]
+        self.best_frame = self.best_each = fingers
         self._recent = deque([fingers])
         self._good_since: float | None = None
         self._good_frames = 0
@@ -38,9 +38,9 @@ class Track:
         while len(self._recent) > 2 and self._recent[0][0].timestamp < now - _MOTION_WINDOW:
             self._recent.popleft()
         if _lowest(fingers) > _lowest(self.best_frame):
-            self.best_frame = [each.owned() for each in fingers]
+            self.best_frame = fingers
         self.best_each = [
-            new.owned() if new.finger.score > old.finger.score else old
+            new if new.finger.score > old.finger.score else old
             for old, new in zip(self.best_each, fingers, strict=True)
         ]
         level = sum(each.finger.score for each in self.best_each) / len(fingers)

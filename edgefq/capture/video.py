@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from ..errors import ArgumentError, ImageError
-from ..files import new_file
+from ..system.files import new_file
 
 TimedFrame = tuple[float, np.ndarray]  # seconds, and BGR
 

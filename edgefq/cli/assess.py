@@ -11,11 +11,11 @@ import typer
 
 from ..assessor import Assessor
 from ..errors import ArgumentError, Error, ImageError
-from ..files import check_output, write_image
 from ..images import read_frame
-from ..overlay import draw_overlay
 from ..reports.audit import Audit
+from ..reports.overlay import draw_overlay
 from ..results import Assessment, Feedback
+from ..system.files import check_output, write_image
 from . import options
 from .paths import OVERLAY_SUFFIX, input_files, output_paths
 from .terminal import print_table, with_progress

@@ -11,13 +11,13 @@ from typing import Annotated
 import typer
 
 from ..assessor import Assessor
-from ..backends import Backend, Precision
 from ..errors import ArgumentError, BackendError, ModelError
 from ..evaluation.latency import Profile, profile
 from ..evaluation.peer_timing import Timing, time_jobs
 from ..evaluation.plots import plot_latency
-from ..extras import require
-from ..files import check_output, write_atomically
+from ..runtime.backends import Backend, Precision
+from ..system.extras import require
+from ..system.files import check_output, write_atomically
 from . import options
 from .paths import OVERLAY_SUFFIX, input_files
 from .terminal import print_table

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from ..backends import Precision, engines, open_runtime, tensorrt_graph_name
-from ..bundle import Bundle
-from ..contract import INPUT_SHAPES
 from ..errors import BackendError
-from ..files import write_atomically
+from ..runtime.backends import Precision, engines, load_network, tensorrt_graph_name
+from ..runtime.bundle import Bundle
+from ..runtime.contract import INPUT_SHAPES
+from ..system.files import write_atomically
 from . import options
 from .terminal import print_table
 
@@ -31,7 +31,7 @@ def build(
 
     def make(name: str, at: Precision) -> str:
         if not out:
-            open_runtime(bundle, (name,), "tensorrt", at, threads=1)
+            load_network(bundle, name, "tensorrt", at, threads=1)
             return "gives the known answers"
         plan = engines.build_engine(bundle.graph(name, tensorrt_graph_name(at)), INPUT_SHAPES[name])
         write_atomically(out / f"{name}.{at}.engine", plan)

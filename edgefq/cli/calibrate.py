@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..bundle import Bundle
-from ..extras import require
+from ..runtime.bundle import Bundle
+from ..system.extras import require
 from . import options
 from .paths import OVERLAY_SUFFIX, input_files
 from .terminal import print_table, with_progress

@@ -13,12 +13,12 @@ from ..capture import Capture, CaptureState, save_fingers
 from ..capture.saving import Form
 from ..capture.video import video_frames, video_writer
 from ..errors import ArgumentError, check_choice
-from ..extras import require
-from ..files import check_empty, check_output
-from ..frame import Frame
+from ..images.frame import Frame
 from ..matcher import Matcher
-from ..overlay import draw_overlay
+from ..reports.overlay import draw_overlay
 from ..results import Feedback
+from ..system.extras import require
+from ..system.files import check_empty, check_output
 from . import options
 from .texts import read_texts
 
@@ -69,7 +69,7 @@ def capture(
             if state.ended:
                 break
     saved = (
-        save_fingers(out, state.best, forms, assessor._sibling(Matcher))
+        save_fingers(out, state.best, forms, Matcher(assessor.runtime))
         if out and state.done
         else []
     )

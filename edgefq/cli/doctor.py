@@ -5,8 +5,8 @@ from dataclasses import asdict, astuple
 
 import typer
 
-from ..diagnosis import diagnose
 from . import options
+from .diagnosis import diagnose
 from .terminal import print_table
 
 

@@ -8,9 +8,9 @@ import typer
 
 from ..enhancer import Enhancer
 from ..errors import ArgumentError, Error
-from ..files import check_output, write_image
 from ..images import IMAGE_SUFFIXES
-from ..threads import map_ahead
+from ..runtime.threads import map_ahead
+from ..system.files import check_output, write_image
 from . import options
 from .paths import ENHANCED_SUFFIX, input_files, output_paths
 from .terminal import with_progress
@@ -39,11 +39,10 @@ def enhance(
         targets = {files[0]: out}
 
     enhancer = Enhancer(model, backend=backend, precision=precision, threads=threads)
-    worker = enhancer._on_one_thread if len(files) > 1 else enhancer
 
     def write(file: Path) -> Error | None:
         try:
-            write_image(targets[file], worker.enhance(file, kind=kind, dpi=dpi))
+            write_image(targets[file], enhancer.enhance(file, kind=kind, dpi=dpi))
         except ArgumentError:
             raise
         except Error as error:

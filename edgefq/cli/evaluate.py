@@ -9,17 +9,17 @@ from typing import Annotated
 import typer
 
 from ..assessor import Assessor
-from ..datasets import read_dataset
 from ..evaluation import peers
-from ..evaluation.judging import Judging, run_judging
+from ..evaluation.datasets import read_dataset
 from ..evaluation.plots import plot_det, plot_roc
 from ..evaluation.quality_trial import OURS
 from ..evaluation.score_files import read_pair_scores, read_qualities
+from ..evaluation.trial_plan import TrialPlan, run_trial
 from ..evaluation.trials import PairScores
-from ..extras import require
-from ..files import check_output, write_atomically
 from ..matcher import DEFAULT_FMR, Matcher
 from ..reports.evaluation import FIGURE_COLUMNS, figure_cells, write_evaluation
+from ..system.extras import require
+from ..system.files import check_output, write_atomically
 from . import options
 from .terminal import print_table, with_progress
 
@@ -55,7 +55,7 @@ def evaluate(
     if report:
         sources = filter(None, (dataset, dataset / "manifest.csv", against, scores, quality))
         check_output(report, [*sources, *(image.path for image in images)])
-    plan = Judging(
+    plan = TrialPlan(
         images,
         probes=len(probes) if against else None,
         kind=kind,
@@ -67,7 +67,7 @@ def evaluate(
     )
     assessor = Assessor(model, backend=backend, precision=precision, threads=threads)
     matcher = Matcher(model, backend=backend, precision=precision, threads=threads)
-    trial, refused = run_judging(plan, assessor, matcher, with_progress)
+    trial, refused = run_trial(plan, assessor, matcher, with_progress)
     ours, figures = trial.matchers[OURS], trial.figures()
     if plots:
         write_atomically(plots / "det.png", plot_det({OURS: ours.curve}))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..extras import require
+from ..system.extras import require
 from . import options
 
 
@@ -21,8 +21,8 @@ def finetune(
     device: options.DeviceOption = "auto",
 ) -> None:
     """Adapt the quality score to your own captures. Stored templates stay valid."""
-    setup = require("edgefq_training.ufqa.setup", extra="train")
-    tuning = require("edgefq_training.quality.finetune", extra="train")
+    setup = require("edgefq_training.papers.ufqa.setup", extra="train")
+    tuning = require("edgefq_training.shipped.quality.finetune", extra="train")
     sources, _ = setup.read_sources(dataset, scores, matcher, model)
     run = setup.new_run(work or Path(f"{out.resolve()}.work"), seed, device)
     outcome = tuning.finetune(run, sources, out, epochs)

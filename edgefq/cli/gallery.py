@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from ..assessor import Assessor
-from ..enrolment import enrolment_templates, other_owners
 from ..errors import ArgumentError, NoFingerError
 from ..gallery import Gallery
+from ..gallery.enrolment import enrolment_templates, other_owners
 from ..gallery.gallery import DEFAULT_FPIR
 from . import options
 from .keys import read_key
@@ -135,6 +135,6 @@ def import_gallery(
     if source_key_file and not key_file:
         raise ArgumentError("an encrypted source is imported only into a gallery with a --key-file")
     with Gallery(source, key=read_key(source_key_file), create=False) as other:
-        model = other._bundle.folder
+        model = other.runtime
         with Gallery(location, key=read_key(key_file), model=model) as opened:
             print(f"Templates imported: {opened.merge(other, same_people=same_people)}")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from ..backends import Backend, Precision
-from ..capture.hand import Hand
-from ..pipeline import KindHint
+from ..fingers.hints import KindHint
+from ..fingers.names import Hand
+from ..runtime.backends import Backend, Precision
 
 ModelOption = Annotated[
     Path | None, typer.Option(help="A bundle to use instead of the shipped one.")

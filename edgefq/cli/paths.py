@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..datasets import image_files
+from ..evaluation.datasets import image_files
 
 OVERLAY_SUFFIX = ".overlay.jpg"
 ENHANCED_SUFFIX = ".enhanced.png"

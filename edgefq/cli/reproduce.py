@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from ..errors import ArgumentError
-from ..extras import require
 from ..reports.evaluation import FIGURE_COLUMNS, figure_cells
+from ..system.extras import require
 from . import options
 from .terminal import print_table
 
@@ -37,7 +37,7 @@ def pretraining(
     """Enhancement-driven pre-training against SimCLR, SimSiam, MoCo and BYOL."""
     for module in ("nbis", "matplotlib"):  # now, rather than after hours of training
         require(module, extra="train")
-    study = require("edgefq_training.pretraining.study", extra="train")
+    study = require("edgefq_training.papers.pretraining.study", extra="train")
     settings = study.Settings(size, epochs, minutes, width, fingers, grid=grid)
     print(f"Wrote {study.run_study(out, settings, prints, test, seed, device)}")
 
@@ -66,8 +66,8 @@ def ufqa(
 ) -> None:
     """Train UFQA and its ablations, compare them with the peers, and export a bundle."""
     require("nbis", extra="ufqa")
-    study = require("edgefq_training.ufqa.study", extra="ufqa")
-    setup = require("edgefq_training.ufqa.setup", extra="ufqa")
+    study = require("edgefq_training.papers.ufqa.study", extra="ufqa")
+    setup = require("edgefq_training.papers.ufqa.setup", extra="ufqa")
     training, held_out = setup.read_sources(photos, scores, matcher, model)
     if test:
         held_out = setup.read_test_sources(test, test_scores, model)

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from ..assessor import Assessor
-from ..extras import require
 from ..gallery import Gallery
+from ..system.extras import require
 from . import options
 from .keys import read_key
 from .texts import read_texts

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..extras import require
+from ..system.extras import require
 from . import options
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..extras import require
+from ..system.extras import require
 from . import options
 
 
@@ -25,6 +25,6 @@ def train(
 ) -> None:
     """Train a bundle from random weights. Run the same command again to resume."""
     require("nbis", extra="train")  # now, rather than after the first stages have run
-    recipe = require("edgefq_training.recipe", extra="train")
+    recipe = require("edgefq_training.shipped.recipe", extra="train")
     work = work or Path(f"{out.resolve()}.work")
     recipe.train_bundle(out, work, minutes, prints, seed, device, only)

@@ -9,7 +9,7 @@ import typer
 
 from ..errors import NoFingerError
 from ..matcher import DEFAULT_FMR, Matcher
-from ..template import Template
+from ..matching.template import Template
 from . import options
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -15,9 +15,13 @@ import cv2
 import numpy as np
 
 from ..assessor import Assessor
-from ..contract import INPUT_SHAPES
+from ..fingers.crop import Crop
+from ..fingers.pipeline import find_fingers
 from ..images import read_frame
-from ..pipeline import cut, find
+from ..images.frame import Frame
+from ..quality.measures import measure
+from ..runtime import Runtime, shared_runtime
+from ..runtime.contract import INPUT_SHAPES
 
 END_TO_END = "array to result"
 _CROPS_TIMED = 256  # for each batch size, at least
@@ -61,7 +65,7 @@ class Profile:
 
 
 def profile(assessor: Assessor, paths: list[Path], repeats: int, batches: list[int]) -> Profile:
-    single = assessor._on_one_thread
+    single = Assessor(on_one_thread(assessor))
     with opencv_on_one_thread():
         stages = _stages(single, paths, repeats)
         by_batch = [_batch(single, size) for size in batches]
@@ -76,6 +80,10 @@ def profile(assessor: Assessor, paths: list[Path], repeats: int, batches: list[i
         len(many) / seconds,
         *_cold_start(assessor, paths[0]),
     )
+
+
+def on_one_thread(assessor: Assessor) -> Runtime:
+    return shared_runtime(assessor.runtime.bundle, assessor.backend, assessor.precision, threads=1)
 
 
 def milliseconds(call: Callable[[], object], repeats: int) -> list[float]:
@@ -99,18 +107,17 @@ def opencv_on_one_thread() -> Iterator[None]:
 
 def _stages(assessor: Assessor, paths: list[Path], repeats: int) -> list[Latency]:
     times: dict[str, list[float]] = defaultdict(list)
+    runtime = assessor.runtime
     for path in paths:
         frame = read_frame(path)
         pixels = frame.gray() if frame.layout == "gray" else frame.rgb()
         frame = read_frame(pixels, "rgb")
-        found = find(assessor._finder, frame, "auto")
-        located = cut(frame, found, None)
+        crops = find_fingers(runtime, frame).crops
         stages: dict[str, Callable[[], object]] = {
             "decode": partial(read_frame, path),
-            "find": partial(find, assessor._finder, frame, "auto"),
-            "crop": partial(cut, frame, found, None),
-            "measure": partial(assessor._measured, frame, located),
-            "network": partial(assessor._run, [crop.planes for crop in located.crops]),
+            "find and crop": partial(find_fingers, runtime, frame),
+            "measure": partial(_measure_all, frame, crops),
+            "network": partial(runtime.run, "quality", [crop.planes for crop in crops]),
             END_TO_END: partial(assessor.assess, pixels, color="rgb"),
             "file to result": partial(assessor.assess, path),
         }
@@ -119,18 +126,25 @@ def _stages(assessor: Assessor, paths: list[Path], repeats: int) -> list[Latency
     return [Latency.of(name, each) for name, each in times.items()]
 
 
+def _measure_all(frame: Frame, crops: Sequence[Crop]) -> object:
+    return [measure(frame, crop) for crop in crops]
+
+
 def _batch(assessor: Assessor, size: int) -> Latency:
     crops = np.random.default_rng(0).integers(
         256, size=(size, *INPUT_SHAPES["quality"]), dtype="u1"
     )
-    times = milliseconds(partial(assessor._network.run, crops), 1 + max(_CROPS_TIMED // size, 2))
+    times = milliseconds(
+        partial(assessor.runtime.network("quality").runner.run, crops),
+        1 + max(_CROPS_TIMED // size, 2),
+    )
     return Latency.of(f"network, batch of {size}", times[1:], size)
 
 
 def _cold_start(assessor: Assessor, image: Path) -> tuple[float, float]:
     """Seconds and peak megabytes of `edgefq assess` on one image; the median of three runs."""
     command = ["assess", "--backend", assessor.backend, "--precision", assessor.precision]
-    command += ["--model", str(assessor._bundle.folder), "--", str(image)]
+    command += ["--model", str(assessor.runtime.bundle.folder), "--", str(image)]
     seconds, peak = np.median([command_cost(command) for _ in range(3)], 0)
     return float(seconds), float(peak)
 

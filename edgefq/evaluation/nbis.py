@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..extras import require
+from ..system.extras import require
 
 Minutiae = Any  # has .compare(other), Bozorth3's score, and .quality().score, NFIQ2's
 

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from .. import Assessment, Assessor, Enhancer, Matcher, NoFingerError, _kernels, block_map
-from ..crop import PRINT_ZOOM
+from ..fingers.crop import PRINT_ZOOM
 from ..images import read_frame
-from .latency import milliseconds, opencv_on_one_thread
+from .latency import milliseconds, on_one_thread, opencv_on_one_thread
 from .nbis import Nbis, bozorth3, nfiq2
 
 Call = Callable[[], object]
@@ -33,8 +33,8 @@ class Timing:
 
 
 def time_jobs(assessor: Assessor, paths: list[Path], repeats: int) -> list[Timing]:
-    assessor, has_nbis = assessor._on_one_thread, find_spec("nbis") is not None
-    tools = (assessor, assessor._sibling(Matcher), assessor._sibling(Enhancer))
+    runtime, has_nbis = on_one_thread(assessor), find_spec("nbis") is not None
+    tools = (Assessor(runtime), Matcher(runtime), Enhancer(runtime))
     times: dict[tuple[str, str], list[tuple[float, float]]] = {}
     with opencv_on_one_thread():
         for job, call, peer, time_peer in _jobs(paths, *tools):

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from ..crop import Crop
 from ..errors import Error
-from ..extras import require
-from ..frame import Frame
-from ..region import Pose
-from ..results import Kind
+from ..fingers.crop import Crop
+from ..fingers.hints import Kind
+from ..images.frame import Frame
+from ..images.region import Pose
+from ..system.extras import require
 
 # Of the settings tried, these served the peers best. A fingertip comes out about 300 pixels wide.
 _VIEW_ZOOM, _VIEW_SHAPE = 1.25, (520, 380)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..extras import require
+from ..system.extras import require
 from .discard import MOST_DISCARDED, Discarding
 from .latency import Profile
 from .verification import ErrorCurve

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..assessor import Assessor
-from ..datasets import LabelledImage
+from ..fingers.hints import KindHint
 from ..images import read_frame
-from ..pipeline import KindHint
+from .datasets import LabelledImage
 from .discard import Discarding, utility
 from .nbis import Minutiae, Nbis, nfiq2
 from .peers import PeerView, edge_sharpness, peer_view
@@ -68,12 +68,12 @@ def measure_images(
     values: dict[str, list[float | None]] = defaultdict(list)
     minutiae = []
     for image in images:
-        result, located = assessor._assess(frame := read_frame(image.path), None, kind, image.dpi)
+        result = assessor.assess(frame := read_frame(image.path), kind=kind, dpi=image.dpi)
         values[OURS].append(result.score)
         view = None
         if result.fingers:
             worst = np.argmin([finger.score for finger in result.fingers])
-            view = peer_view(frame, result.kind, located.crops[worst])
+            view = peer_view(frame, result.kind, result.fingers[worst].source)
         for name, measure in measures.items():
             values[name].append(measure(view) if view else None)
         minutiae.append(Nbis().extract(view.print) if view and with_minutiae else None)

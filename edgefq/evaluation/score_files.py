@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..datasets import MANIFEST_COLUMNS, LabelledImage
 from ..errors import ArgumentError
-from ..tables import Row, read_table
+from .datasets import MANIFEST_COLUMNS, LabelledImage
+from .tables import Row, read_table
 from .trials import PairScores
 
 

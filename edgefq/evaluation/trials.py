@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..datasets import LabelledImage
 from ..errors import NoFingerError
+from ..fingers.hints import KindHint
 from ..matcher import Matcher
-from ..pipeline import KindHint
-from ..template import Template
+from ..matching.template import Template
+from .datasets import LabelledImage
 from .discard import Discarding
 from .verification import ErrorCurve
 

@@ -9,13 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..bundle import Bundle
 from ..errors import ArgumentError, GalleryError, TemplateError, check_count
-from ..files import new_file
 from ..matcher import Matcher
-from ..template import Template
-from ..threads import thread_count
-from ..thresholds import Thresholds
+from ..matching.scorer import Scorer
+from ..matching.template import Template
+from ..runtime import Model, shared_runtime
+from ..system.files import new_file
 from .database import Database
 from .kept_model import KeptBundle
 from .postgres import SCHEMES, Postgres
@@ -42,36 +41,34 @@ class Gallery:
         location: Location,
         *,
         key: str | bytes | None = None,
-        model: Location | None = None,
+        model: Model = None,
         create: bool = True,
         threads: int | None = None,
     ) -> None:
         """A file's path, or a `postgresql://` URL. With a `key`, templates are encrypted."""
-        self._key, self._threads = None if key is None else key_bytes(key), thread_count(threads)
-        self._bundle = Bundle(model)
+        self._key = None if key is None else key_bytes(key)
+        self.runtime = shared_runtime(model, threads=threads)
         self._database = _database(location, create)
         try:
-            self._facts = open_schema(self._database, self._bundle, self._key, create)
+            self._facts = open_schema(self._database, self.runtime.bundle, self._key, create)
             self.model_id: str = self._facts.model_id
-            if self.model_id != (offered := self._bundle.network("ridges").id):
+            if self.model_id != (offered := self.runtime.bundle.network("ridges").id):
                 if model is not None:
                     raise GalleryError(
                         f"{self._database.name} holds templates of model {self.model_id}, not of "
                         f"{offered}: open it without naming a model, and it uses its own"
                     )
-                self._bundle = KeptBundle(self._database)
-            self._thresholds = Thresholds(self._bundle)
+                self.runtime = shared_runtime(KeptBundle(self._database), threads=threads)
+            self._scorer = Scorer(self.runtime.bundle)
         except BaseException:
             self.close()
             raise
-        self._shortlist = Shortlist(self._threads)
+        self._shortlist = Shortlist(self.runtime.threads)
 
     @cached_property
     def matcher(self) -> Matcher:
         """Makes templates that this gallery takes, whichever model edgefq ships by now."""
-        matcher = Matcher(self._bundle.folder, threads=self._threads)
-        matcher._bundle = self._bundle  # a kept model's files last as long as its bundle
-        return matcher
+        return Matcher(self.runtime)
 
     def add(self, id: str, templates: Template | Iterable[Template]) -> None:
         """Beside any that the id already has. Once this returns, they survive a crash."""
@@ -109,7 +106,7 @@ class Gallery:
             if not records.counts.templates:
                 return []
             shortlists = self._shortlists(records, probes, k)
-            return rank(records, probes, shortlists, self._thresholds, k, fpir)
+            return rank(records, probes, shortlists, self._scorer, k, fpir)
 
     def templates(self, id: str) -> list[Template]:
         """In the order they were added; none for an unknown id."""
@@ -125,7 +122,7 @@ class Gallery:
         """Writes a copy as a new gallery file, encrypted with `key` or else with this one's."""
         if Path(path).exists():
             raise ArgumentError(f"{path} exists, and an export never writes over a file")
-        key, model = self._key if key is None else key, self._bundle.folder
+        key, model = self._key if key is None else key, self.runtime
         with new_file(Path(path)) as partial, Gallery(partial, key=key, model=model) as copy:
             copy.merge(self)
 

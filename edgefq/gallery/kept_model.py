@@ -4,8 +4,8 @@ import json
 import tempfile
 from pathlib import Path
 
-from ..bundle import MANIFEST, Bundle
 from ..errors import GalleryError, ModelError
+from ..runtime.bundle import MANIFEST, Bundle
 from .database import Database
 
 _NETWORKS = ("finder", "ridges")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import GalleryError
-from ..extras import require
+from ..system.extras import require
 from .database import Database, Transaction
 
 SCHEMES = ("postgresql://", "postgres://")

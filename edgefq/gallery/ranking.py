@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..matcher import DEFAULT_FMR, similarity
-from ..template import Template
-from ..thresholds import Thresholds
+from ..matching.scorer import DEFAULT_FMR, Scorer
+from ..matching.template import Template
 from .records import Records
 
 _FINALISTS = 10  # beyond those asked for; all their templates are compared with all the probe's
@@ -26,36 +25,36 @@ def rank(
     records: Records,
     probes: list[Template],
     shortlists: list[list[int]],
-    thresholds: Thresholds,
+    scorer: Scorer,
     k: int,
     fpir: float,
 ) -> list[Hit]:
     best: dict[str, float] = defaultdict(float)
     for probe, slots in zip(probes, shortlists, strict=True):
         for _, person, template in records.templates(slots):
-            best[person] = max(best[person], similarity(probe, template))
+            best[person] = max(best[person], scorer.score(probe, template))
 
-    fingers = _finger_of_each(probes, thresholds.at(DEFAULT_FMR))
+    fingers = _finger_of_each(probes, scorer)
     if len(set(fingers)) > 1:
         for person in sorted(best, key=best.__getitem__, reverse=True)[: k + _FINALISTS]:
             enrolled = [template for *_, template in records.templates(records.slots_of(person))]
-            scores = np.array([[similarity(a, b) for b in enrolled] for a in probes])
-            best[person] = _fused(scores, fingers, thresholds.at(_SUPPORT_FMR / scores.size))
+            scores = np.array([[scorer.score(a, b) for b in enrolled] for a in probes])
+            best[person] = _fused(scores, fingers, scorer.threshold(_SUPPORT_FMR / scores.size))
 
     # Every comparison that the search stands for is another chance for a stranger.
-    threshold = thresholds.at(min(fpir / (records.counts.templates * len(probes)), DEFAULT_FMR))
+    threshold = scorer.threshold(min(fpir / (records.counts.templates * len(probes)), DEFAULT_FMR))
     ranked = sorted(best.items(), key=lambda item: (-item[1], item[0]))[:k]
     return [Hit(person, score, score >= threshold) for person, score in ranked]
 
 
-def _finger_of_each(probes: list[Template], threshold: float) -> list[int]:
+def _finger_of_each(probes: list[Template], scorer: Scorer) -> list[int]:
     """Captures that match each other are of one finger, and count once."""
     fingers: list[int] = []
     for probe in probes:
         alike = (
             f
             for f, other in zip(fingers, probes, strict=False)
-            if similarity(probe, other) >= threshold
+            if scorer.score(probe, other) >= scorer.threshold(DEFAULT_FMR)
         )
         fingers.append(next(alike, len(fingers)))
     return fingers

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import ArgumentError, GalleryError, TemplateError
-from ..template import EMBEDDING_BYTES, MOST_BYTES, Template
+from ..matching.template import EMBEDDING_BYTES, MOST_BYTES, Template
 from .database import Transaction
 from .schema import Facts
 

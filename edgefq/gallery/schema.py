@@ -3,8 +3,8 @@
 import os
 from dataclasses import dataclass
 
-from ..bundle import Bundle
 from ..errors import GalleryError
+from ..runtime.bundle import Bundle
 from .database import Database, Transaction
 from .kept_model import model_files
 from .sealing import Seal

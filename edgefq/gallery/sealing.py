@@ -4,7 +4,7 @@ import os
 import zlib
 
 from ..errors import ArgumentError
-from ..extras import require
+from ..system.extras import require
 
 _SHORTEST_KEY = 16
 _NONCE, _CHECKSUM = 12, 4

@@ -6,7 +6,7 @@ from array import array
 import numpy as np
 
 from .. import _kernels
-from ..contract import EMBEDDING_SIZE
+from ..runtime.contract import EMBEDDING_SIZE
 from .records import Records
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image
 
 from ..errors import ArgumentError, check_choice
-from ..frame import Frame
-from ..frame import Layout as Color
 from .arrays import MAX_PIXELS, array_frame
 from .decoding import decoded_frame
+from .frame import Frame
+from .frame import Layout as Color
 
 __all__ = ["IMAGE_SUFFIXES", "Color", "ImageLike", "read_frame"]
 

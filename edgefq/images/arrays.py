@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..errors import ArgumentError
-from ..frame import Frame, Layout
-from ..region import Region
+from .frame import Frame, Layout
+from .region import Region
 
 MAX_SIDE = 32_000
 MAX_PIXELS = 256_000_000

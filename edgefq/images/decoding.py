@@ -15,10 +15,10 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from ..errors import ImageError
-from ..frame import Frame
-from ..region import Region, corners
-from . import iso_record, wsq
+from ..records import iso_record, wsq
 from .arrays import check_size, eight_bits
+from .frame import Frame
+from .region import Region, corners
 
 # Pillow knows many more, some through other programs, that no camera or scanner writes.
 _PLUGINS = {

@@ -8,7 +8,7 @@ import numpy as np
 from ..assessor import Assessor
 from ..evaluation.plots import plot_det, plot_edc
 from ..evaluation.quality_trial import OURS, Figure, QualityTrial
-from ..pipeline import KindHint
+from ..fingers.hints import KindHint
 from . import page
 
 FIGURE_COLUMNS = ("Matcher", "Quality measure", "pAUC", "95 % interval", "Utility")

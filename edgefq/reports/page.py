@@ -6,9 +6,9 @@ from html import escape
 from pathlib import Path
 from typing import NewType
 
-from ..files import encode_image, write_atomically
-from ..overlay import draw_map
 from ..results import Assessment
+from ..system.files import encode_image, write_atomically
+from .overlay import draw_map
 
 Html = NewType("Html", str)
 

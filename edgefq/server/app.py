@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from ..errors import ArgumentError, Error, ImageError, NoFingerError
+from ..runtime.threads import mark_as_worker
 from .guard import Guard
 from .kiosk import Json, Kiosk
 
@@ -35,7 +36,8 @@ _HEADERS = {
 
 
 def make_app(kiosk: Kiosk, guard: Guard) -> Starlette:
-    workers, waiting = ThreadPoolExecutor(kiosk.threads), asyncio.Semaphore(MOST_WAITING)
+    workers = ThreadPoolExecutor(kiosk.threads, initializer=mark_as_worker)
+    waiting = asyncio.Semaphore(MOST_WAITING)
 
     def api(method: str, path: str, work: Callable[[Request, bytes], Json]) -> Route:
         async def endpoint(request: Request) -> Response:

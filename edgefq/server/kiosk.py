@@ -12,13 +12,13 @@ from starlette.exceptions import HTTPException
 
 from ..assessor import Assessor
 from ..capture import Capture
-from ..capture.hand import Hand
-from ..enrolment import enrolment_templates, other_owners
-from ..frame import Frame
+from ..fingers.names import Hand
 from ..gallery import Gallery
+from ..gallery.enrolment import enrolment_templates, other_owners
 from ..images import read_frame
+from ..images.frame import Frame
+from ..matching.template import Template
 from ..results import Assessment, Feedback
-from ..template import Template
 
 TEXTS = {hint.value: hint.text for hint in Feedback} | {
     "STARTING": "Starting the camera",
@@ -61,7 +61,7 @@ class Kiosk:
         texts: dict[str, str] | None = None,
     ) -> None:
         self.threads = assessor.threads
-        self._assessor, self._gallery = assessor._on_one_thread, gallery
+        self._assessor, self._gallery = assessor, gallery
         self._fingers, self._hand, self._texts = fingers, hand, TEXTS | (texts or {})
         self._sessions: dict[str, _Session] = {}
         self._lock, self._enrolling = threading.Lock(), threading.Lock()

@@ -3,28 +3,29 @@ import onnx
 import pytest
 import torch
 
-from edgefq.backends.cpu import CpuRunner
-from edgefq.bundle import Bundle
-from edgefq_calibration.draft import Draft
-from edgefq_calibration.inputs import network_inputs
+from edgefq.runtime.backends.cpu import CpuRunner
+from edgefq.runtime.bundle import Bundle
+from edgefq_calibration.bundle_writer import BundleWriter
+from edgefq_calibration.inputs import InputRecorder
 from edgefq_calibration.layers import FloatGraph
 from edgefq_calibration.qdq import cpu_graph
 from edgefq_calibration.table import TABLE, read_tables
-from edgefq_training.export import export_network
-from edgefq_training.quality.network import model_from_graph
+from edgefq_training.shipped.export import export_network
+from edgefq_training.shipped.quality.network import model_from_graph
 
 
 @pytest.fixture(scope="module")
 def crops(assessor, prints):
     paths = sorted(prints.glob("*.png"))[::3]
-    return np.stack([network_inputs(assessor._finder, p).by_network["quality"][0] for p in paths])
+    recorder = InputRecorder(assessor.runtime.bundle)
+    return np.stack([recorder.inputs(p).by_network["quality"][0] for p in paths])
 
 
 def test_every_graph_computes_what_torch_does(tmp_path, crops):
     model = model_from_graph(FloatGraph(Bundle().graph("quality", "fp32").path))
     with torch.no_grad():
         score, _, quality_map = model(torch.from_numpy(crops))
-    export_network(Draft(tmp_path), "quality", model, list(crops))
+    export_network(BundleWriter(tmp_path), "quality", model, list(crops))
     for precision, points in {"fp32": 0.05, "fp16": 0.3, "int8": 2, "int8-tensorrt": 2}.items():
         path = Bundle(tmp_path).graph("quality", precision).path
         onnx.checker.check_model(path, full_check=True)

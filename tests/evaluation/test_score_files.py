@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import edgefq
-from edgefq.datasets import LabelledImage
+from edgefq.evaluation.datasets import LabelledImage
 from edgefq.evaluation.score_files import read_pair_scores, read_qualities
 
 IMAGES = [

@@ -5,7 +5,7 @@ import numpy as np
 import psycopg
 import pytest
 
-from edgefq.template import pack_template
+from edgefq.matching.template import pack_template
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

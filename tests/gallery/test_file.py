@@ -12,7 +12,7 @@ import pytest
 
 import edgefq
 from edgefq import Gallery, GalleryError
-from edgefq.bundle import MANIFEST, SHIPPED
+from edgefq.runtime.bundle import MANIFEST, SHIPPED
 
 
 @pytest.fixture

@@ -12,12 +12,13 @@ import pytest
 import edgefq
 from edgefq import Gallery, GalleryError
 from edgefq.gallery.gallery import SHORTLIST
-from edgefq.matcher import similarity
+from edgefq.matching.scorer import Scorer
+from edgefq.runtime.bundle import Bundle
 
 
 def scoring_under(score, finger, number):
     captures = (finger(number, noise) for noise in np.arange(1.5, 3, 0.02))
-    return next(each for each in captures if similarity(each, finger(number)) < score)
+    return next(each for each in captures if Scorer(Bundle()).score(each, finger(number)) < score)
 
 
 def test_a_photo_finds_its_print_among_others(location, key, matcher, samples, prints):

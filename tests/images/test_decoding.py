@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageFile, ImageOps
 
 import edgefq
-from edgefq.images import read_frame, wsq
+from edgefq.images import read_frame
+from edgefq.records import wsq
 
 
 def encoded(picture, form, **options):

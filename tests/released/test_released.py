@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import edgefq
-from edgefq.bundle import MANIFEST, SHIPPED
+from edgefq.runtime.bundle import MANIFEST, SHIPPED
 
 
 def test_a_format_1_template_still_matches(matcher, samples):

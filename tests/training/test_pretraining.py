@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from edgefq_training.pretraining.data import Prints
-from edgefq_training.pretraining.methods import METHODS, Choice
-from edgefq_training.pretraining.probing import arcface_loss
-from edgefq_training.pretraining.scoring import decision_figures, ssim
-from edgefq_training.pretraining.unet import Encoder, UNet
+from edgefq_training.papers.pretraining.data import Prints
+from edgefq_training.papers.pretraining.methods import METHODS, Choice
+from edgefq_training.papers.pretraining.probing import arcface_loss
+from edgefq_training.papers.pretraining.scoring import decision_figures, ssim
+from edgefq_training.papers.pretraining.unet import Encoder, UNet
 
 
 def test_the_unet_has_the_papers_shape():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from edgefq.ridge_period import ridge_period
+from edgefq.fingers.ridge_period import ridge_period
 from edgefq_training.synth.draw import to_bytes
 from edgefq_training.synth.masters import masters
 

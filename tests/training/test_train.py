@@ -8,14 +8,14 @@ import torch
 from torch import nn
 
 import edgefq
-from edgefq.bundle import SHIPPED
-from edgefq.datasets import read_dataset
+from edgefq.evaluation.datasets import read_dataset
+from edgefq.runtime.bundle import SHIPPED
 from edgefq_training.fingers import load_fingers, training_images
+from edgefq_training.labels.examples import labelled_examples
 from edgefq_training.loop import fit
-from edgefq_training.networks import conv
-from edgefq_training.packing import fmr_thresholds
-from edgefq_training.quality.examples import labelled_examples
 from edgefq_training.run import Run
+from edgefq_training.shipped.networks import conv
+from edgefq_training.shipped.packing import fmr_thresholds
 
 
 def test_two_processes_train_a_bundle_that_loads(edgefq_command, prints, contact, tmp_path):

@@ -3,13 +3,13 @@ import pytest
 import torch
 
 import edgefq
-from edgefq.datasets import read_dataset
+from edgefq.evaluation.datasets import read_dataset
 from edgefq.evaluation.trials import PairScores, choose_pairs
+from edgefq_training.papers.ufqa import labels, objective
+from edgefq_training.papers.ufqa.model import Fusion
+from edgefq_training.papers.ufqa.samples import Sources, label_samples
 from edgefq_training.run import Run
 from edgefq_training.synth.dataset import Request, write_dataset
-from edgefq_training.ufqa import labels, objective
-from edgefq_training.ufqa.model import Fusion
-from edgefq_training.ufqa.samples import Sources, label_samples
 
 
 @pytest.fixture(scope="module")

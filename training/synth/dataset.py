@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from edgefq.crop import PRINT_ZOOM, REFERENCE_DPI
-from edgefq.files import new_folder, write_image
+from edgefq.fingers.crop import PRINT_ZOOM, REFERENCE_DPI
+from edgefq.system.files import new_folder, write_image
 
 from ..devices import choose_device
 from ..loop import progress

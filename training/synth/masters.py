@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from edgefq.contract import RIDGE_PERIOD
+from edgefq.runtime.contract import RIDGE_PERIOD
 
 from .draw import Draw, blur, frequencies, sample
 

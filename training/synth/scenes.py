@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from edgefq.contract import RIDGE_PERIOD
-from edgefq.crop import RIDGES_ACROSS_A_FINGER
+from edgefq.fingers.crop import RIDGES_ACROSS_A_FINGER
+from edgefq.runtime.contract import RIDGE_PERIOD
 
 from .backdrops import backdrop
 from .draw import Draw, Shape, blur, filtered, rotate, sample, step, to_bytes

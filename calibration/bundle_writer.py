@@ -1,0 +1,83 @@
+"""A bundle that is being written."""
+
+import json
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import onnx
+
+from edgefq.runtime.backends import TENSORRT_INT8
+from edgefq.runtime.backends.known_answers import reference_answers
+from edgefq.runtime.bundle import CONTRACT, FORMAT_VERSION, MANIFEST, Bundle, file_digest, short_id
+
+from .half import write_float_graphs
+from .layers import FloatGraph
+from .qdq import cpu_graph, tensorrt_graph
+from .table import TABLE, NetworkTable, read_tables, write_tables
+
+
+class BundleWriter:
+    """Its folder is a bundle that loads after each step."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._manifest: dict[str, Any] = {"format": FORMAT_VERSION, "contract": CONTRACT}
+        self._networks: dict[str, Any] = self._manifest.setdefault("networks", {})
+        self._tables: dict[str, NetworkTable] = {}
+
+    def copy_networks(self, source: Bundle, names: Iterable[str]) -> None:
+        tables = read_tables(source.folder / TABLE) if (source.folder / TABLE).exists() else {}
+        for name in names:
+            for file in source.files(name):
+                shutil.copyfile(file, self.folder / file.name)
+            self._networks[name] = json.loads(json.dumps(source.manifest["networks"][name]))
+            if name in tables:
+                self._tables[name] = tables[name]
+        self.note_training(source.manifest.get("training", {}))
+
+    def add_network(self, name: str, model: onnx.ModelProto) -> None:
+        files = write_float_graphs(model, self.folder, name)
+        self._networks[name] = {
+            "id": short_id(name, file_digest(files["fp32"][1])),
+            "graphs": {precision: _digests(paths) for precision, paths in files.items()},
+            "thresholds": {},
+        }
+        self._save()
+
+    def float_graph(self, name: str) -> FloatGraph:
+        return FloatGraph(Bundle(self.folder).graph(name, "fp32").path)
+
+    def quantise(self, name: str, table: NetworkTable) -> None:
+        graph, entry = self.float_graph(name), self._networks[name]
+        table.check_fits(graph)
+        layers = set(graph.layers) - set(table.float_layers)
+        weights = [self.folder / file for file in list(entry["graphs"]["fp32"])[1:]]
+        for precision, make, shared in (
+            ("int8", cpu_graph, []),
+            (TENSORRT_INT8, tensorrt_graph, weights),
+        ):
+            path = self.folder / f"{name}.{precision}.onnx"
+            path.write_bytes(make(graph, table.ranges, layers).SerializeToString())
+            entry["graphs"][precision] = _digests([path, *shared])
+        entry["answers"] = reference_answers(graph.path)
+        self._tables[name] = table
+        self._save()
+
+    def set_thresholds(self, name: str, thresholds: dict[str, float]) -> None:
+        self._networks[name]["thresholds"].update(thresholds)
+        self._save()
+
+    def note_training(self, facts: dict[str, Any]) -> None:
+        self._manifest.setdefault("training", {}).update(facts)
+        self._save()
+
+    def _save(self) -> None:
+        (self.folder / MANIFEST).write_text(json.dumps(self._manifest, indent=1) + "\n")
+        if self._tables:
+            write_tables(self.folder / TABLE, self._tables)
+
+
+def _digests(paths: list[Path]) -> dict[str, str]:
+    return {path.name: file_digest(path) for path in paths}

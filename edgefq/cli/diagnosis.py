@@ -1,0 +1,101 @@
+"""What this machine has for edgefq, and what it lacks."""
+
+import os
+import platform
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import import_module, metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+import cv2
+import onnxruntime
+
+from .. import _kernels
+from ..assessor import Assessor
+from ..errors import Error
+from ..matcher import Matcher
+from ..runtime.backends import engines
+from ..system.extras import install_hint
+
+_JETSON_RELEASE = Path("/etc/nv_tegra_release")
+_SAMPLE = Path(__file__).parents[1] / "samples" / "finger.jpg"
+_EXTRAS = {
+    "calibrate": ("onnx", "matplotlib"),
+    "encryption": ("cryptography",),
+    "peers": ("nbis",),
+    "plots": ("matplotlib",),
+    "postgres": ("psycopg",),
+    "serve": ("starlette", "uvicorn"),
+    "train": ("torch", "onnxscript", "nbis"),
+    "ufqa": ("timm", "sklearn"),
+    "wsq": ("wsq",),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    found: str
+    fix: str = ""
+
+
+def diagnose(model: Path | None) -> tuple[list[Finding], bool]:
+    """Also whether the SDK works at all."""
+    findings = [*_basics(), *_gpu(), *_extras()]
+    try:
+        assessor, matcher = Assessor(model), Matcher(model)
+        score = assessor.assess(_SAMPLE).score
+    except Error as error:
+        fix = "Install edgefq again, or name a whole bundle with --model"
+        return [*findings, Finding("Will use", str(error), fix)], False
+    chosen = f"{assessor.backend} {assessor.precision}, {assessor.threads} threads"
+    return [
+        *findings,
+        Finding("Models", f"quality {assessor.model_id}, matching {matcher.model_id}"),
+        Finding("Will use", f"{chosen} ({assessor.backend_reason})"),
+        Finding("The sample photo", f"scores {score}"),
+    ], True
+
+
+def _basics() -> Iterator[Finding]:
+    yield Finding("edgefq", f"{metadata.version('edgefq')} on Python {platform.python_version()}")
+    yield Finding("CPU", f"{platform.machine()}, kernels for {_kernels.instruction_sets()[-1]}")
+    yield Finding("Libraries", f"ONNX Runtime {onnxruntime.__version__}, OpenCV {cv2.__version__}")
+    if _JETSON_RELEASE.exists():
+        yield Finding("Jetson", _JETSON_RELEASE.read_text().splitlines()[0])
+
+
+def _gpu() -> Iterator[Finding]:
+    try:
+        module = engines.tensorrt()[0]
+        yield Finding("TensorRT", f"{module.__name__} {module.__version__}")
+    except Error as error:
+        on_jetson = "Make the environment with --system-site-packages, to see JetPack's"
+        yield Finding(
+            "TensorRT",
+            str(error),
+            on_jetson if _JETSON_RELEASE.exists() else "pip install tensorrt",
+        )
+    try:
+        cuda = import_module("pycuda.driver")
+        cuda.init()
+        yield Finding("GPU", cuda.Device(0).name())
+    except ModuleNotFoundError:
+        yield Finding("GPU", "PyCUDA is not installed", "With nvcc on the PATH: pip install pycuda")
+    except Exception as error:  # the driver raises types of its own
+        yield Finding(
+            "GPU", str(error), "Check that the NVIDIA driver runs and this user may use it"
+        )
+    cache = engines.cache_folder().absolute()
+    writable = os.access(next(each for each in (cache, *cache.parents) if each.exists()), os.W_OK)
+    fix = "Set XDG_CACHE_HOME to a folder that can be written, or engines are built at each start"
+    yield Finding("Engine cache", str(cache), "" if writable else fix)
+
+
+def _extras() -> Iterator[Finding]:
+    for extra, modules in _EXTRAS.items():
+        if missing := [name for name in modules if not find_spec(name)]:
+            yield Finding(f"Extra: {extra}", f"lacks {', '.join(missing)}", install_hint(extra))
+        else:
+            yield Finding(f"Extra: {extra}", "installed")

@@ -1,0 +1,1 @@
+"""Descriptors, templates, and the scores between them."""

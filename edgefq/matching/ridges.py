@@ -1,0 +1,99 @@
+"""What the matcher and the enhancer share: each finger's ridges, as a contact print shows them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..errors import NoFingerError
+from ..fingers.crop import Crop
+from ..fingers.hints import Hints
+from ..fingers.pipeline import Failure, find_fingers
+from ..images import ImageLike, read_frame
+from ..results import Finger
+from ..runtime import Outputs, Runtime
+
+FingerSource = ImageLike | Finger
+
+_RELIABLE = 0.15  # the least chance of being found again for which a cell is worth keeping
+# Stored templates depend on these, so a change needs a new template format.
+_NEIGHBOURHOOD, _SHARED_PART = (5, 5), 0.9
+
+
+@dataclass(frozen=True)
+class Ridges:
+    crop: Crop
+    outputs: Outputs  # the network's, for the crop the way round that a print is
+
+    @cached_property
+    def reliability(self) -> np.ndarray:
+        """For each cell, the chance of finding it in another impression; 0 if not worth keeping."""
+        cells = self.crop.cells[self.crop.as_printed]
+        chance = self.outputs["reliability"]
+        return chance * (cells & (chance > _RELIABLE))
+
+    @property
+    def evidence(self) -> float:
+        return float(self.reliability.sum())
+
+    @cached_property
+    def descriptors(self) -> np.ndarray:
+        """Each cell's, less what its neighbours share: mostly flow, which strangers share too."""
+        cells = np.ascontiguousarray(self.outputs["descriptors"].transpose(1, 2, 0))
+        return cv2.scaleAdd(cv2.blur(cells, _NEIGHBOURHOOD), -_SHARED_PART, cells)
+
+    @property
+    def variety(self) -> float:
+        """How much reliable cells differ from their neighbours, which is what minutiae do."""
+        energy = np.einsum("yxc,yxc->yx", self.descriptors, self.descriptors)
+        return float((energy * self.reliability).sum()) / self.evidence
+
+    @property
+    def sureness(self) -> float:
+        """The mean square of the enhanced ridges over the finger; clean ones give about 0.5."""
+        relief = self.outputs["enhanced"]
+        return float(np.vdot(relief, relief)) / max(cv2.countNonZero(self.crop.mask), 1)
+
+    def upright(self) -> Crop:
+        """The crop, turned back by as much as the network finds it turned."""
+        cos, sin = self.outputs["direction"].tolist()
+        angle = math.atan2(sin if self.crop.mirrored else -sin, cos)
+        (x, y), cos, sin = self.crop.pose.up, math.cos(angle), math.sin(angle)
+        up = (x * cos - y * sin, x * sin + y * cos)
+        return replace(self.crop, pose=replace(self.crop.pose, up=up))
+
+
+def read_ridges(runtime: Runtime, crops: Sequence[Crop]) -> list[Ridges]:
+    outputs = runtime.run("ridges", [crop.planes[crop.as_printed] for crop in crops])
+    return [Ridges(*each) for each in zip(crops, outputs, strict=True)]
+
+
+def usable_ridges(runtime: Runtime, source: FingerSource, hints: Hints) -> list[Ridges]:
+    """Of each finger that shows enough to match. Raises `NoFingerError` if none does."""
+    evidence, variety, sureness = (
+        runtime.bundle.threshold("ridges", f"least_{x}")
+        for x in ("evidence", "variety", "sureness")
+    )
+    found = read_ridges(runtime, _crops(runtime, source, hints))
+    sure = [each for each in found if each.sureness >= sureness]
+    if usable := [each for each in sure if each.evidence >= evidence and each.variety >= variety]:
+        return usable
+    raise NoFingerError("no usable ridges show: the finger is blurred, too far away or badly lit")
+
+
+def clearest_ridges(runtime: Runtime, source: FingerSource, hints: Hints) -> Ridges:
+    return max(usable_ridges(runtime, source, hints), key=lambda each: each.evidence)
+
+
+def _crops(runtime: Runtime, source: FingerSource, hints: Hints) -> Sequence[Crop]:
+    if isinstance(source, Finger):
+        return [source.source]
+    found = find_fingers(runtime, read_frame(source, hints.color), hints)
+    if found.failure is Failure.TOO_SMALL:
+        raise NoFingerError("the image, or the finger in it, is too small to show ridges")
+    if found.failure:
+        raise NoFingerError("no finger was found in the image")
+    return found.crops

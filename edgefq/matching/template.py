@@ -1,0 +1,85 @@
+"""What is kept of a finger for matching, and its format as bytes."""
+
+import math
+import struct
+import zlib
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .. import _kernels
+from ..errors import ArgumentError, TemplateError
+from ..runtime.contract import DESCRIPTOR_SIZE, EMBEDDING_SIZE
+
+FORMAT_VERSION = 1
+MOST_CELLS = 448  # which keeps a template under 16 KB
+
+_MAGIC = b"EFQT"
+_HEADER = struct.Struct("<4sH8sH")  # magic, format version, model id, number of cells
+_CHECKSUM = struct.Struct("<I")
+_CELL_BYTES = 2 + DESCRIPTOR_SIZE // 2
+_ZERO_LEVEL = 8  # a descriptor's values are stored as four bits each
+MOST_BYTES = _HEADER.size + EMBEDDING_SIZE + MOST_CELLS * _CELL_BYTES + _CHECKSUM.size
+EMBEDDING_BYTES = slice(_HEADER.size, _HEADER.size + EMBEDDING_SIZE)
+
+
+@dataclass(frozen=True)
+class Template:
+    """Personal data. Get one from `Matcher.template` or `Template.from_bytes`."""
+
+    _data: bytes = field(repr=False)
+    model_id: str = field(compare=False)
+    embedding: np.ndarray = field(repr=False, compare=False)  # 512 floats of unit length
+    cells: _kernels.Cells = field(repr=False, compare=False)
+
+    def to_bytes(self) -> bytes:
+        return self._data
+
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        return Template.from_bytes, (self._data,)
+
+    @staticmethod
+    def from_bytes(data: bytes | bytearray | memoryview) -> "Template":
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise ArgumentError(f"a template is read from bytes, not {type(data).__name__}")
+        if len(data) < _HEADER.size + _CHECKSUM.size or data[:4] != _MAGIC:
+            raise TemplateError("this is not an edgefq template")
+        data = bytes(data)
+        _, version, model_id, count = _HEADER.unpack_from(data)
+        if version != FORMAT_VERSION:
+            raise TemplateError(
+                f"the template has format {version}, and this edgefq reads {FORMAT_VERSION}"
+            )
+        body = data[: -_CHECKSUM.size]
+        whole = count <= MOST_CELLS and len(body) == EMBEDDING_BYTES.stop + count * _CELL_BYTES
+        if not whole or data[len(body) :] != _CHECKSUM.pack(zlib.crc32(body)):
+            raise TemplateError("the template is damaged: its length or checksum is wrong")
+
+        embedding = np.frombuffer(body[EMBEDDING_BYTES], np.int8).astype(np.float32)
+        rows = np.frombuffer(body, np.uint8, offset=EMBEDDING_BYTES.stop)
+        try:
+            cells = _kernels.Cells.unpacked(rows.reshape(-1, _CELL_BYTES))
+        except ValueError as error:
+            raise TemplateError(f"the template is damaged: {error}") from None
+        if not (length := math.sqrt(embedding @ embedding)):
+            raise TemplateError("the template is damaged: its embedding is empty")
+        embedding /= length
+        embedding.flags.writeable = False
+        return Template(data, model_id.hex(), embedding, cells)
+
+
+def pack_template(
+    model_id: str, embedding: np.ndarray, descriptors: np.ndarray, places: np.ndarray
+) -> Template:
+    """Only directions matter, so each vector is scaled to fill its range of levels."""
+    levels = (_quantised(descriptors, _kernels.LARGEST_LEVEL) + _ZERO_LEVEL).view(np.uint8)
+    low, high = np.split(levels, 2, axis=1)
+    rows = np.concatenate([places.astype(np.uint8), low | (high << 4)], axis=1)
+    header = _HEADER.pack(_MAGIC, FORMAT_VERSION, bytes.fromhex(model_id), len(rows))
+    body = header + _quantised(embedding, 127).tobytes() + rows.tobytes()
+    return Template.from_bytes(body + _CHECKSUM.pack(zlib.crc32(body)))
+
+
+def _quantised(vectors: np.ndarray, largest: int) -> np.ndarray:
+    peaks = np.abs(vectors).max(-1, keepdims=True)
+    return np.rint(vectors * (largest / (peaks + 1e-12))).astype(np.int8)

@@ -1,0 +1,1 @@
+"""Measurements of a finger, and the advice that follows from them."""

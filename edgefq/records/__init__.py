@@ -1,0 +1,1 @@
+"""The fingerprint standards' records and codecs."""

@@ -1,0 +1,44 @@
+"""ONNX Runtime on the CPU."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from ...errors import ModelError
+from ..threads import map_ahead
+
+
+class CpuRunner:
+    def __init__(self, graph: Path | bytes, threads: int) -> None:
+        options = onnxruntime.SessionOptions()
+        # Threads go to images, not to layers: these networks are too small to divide well, and a
+        # session with a pool of its own hangs a forked child.
+        options.intra_op_num_threads, self._threads = 1, threads
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(
+                graph,
+                options,
+                ["CPUExecutionProvider"],
+                # It would quantise the layers that calibration has kept in floating point.
+                disabled_optimizers=["WeightBiasQuantization"],
+            )
+            (given,) = self._session.get_inputs()
+        except Exception as error:  # its errors share no narrower base
+            name = graph if isinstance(graph, Path) else "a graph"
+            raise ModelError(f"ONNX Runtime cannot load {name}: {error}") from error
+        self._input = given.name
+        self.input_shape: tuple[int, ...] = tuple(given.shape[1:])
+        self._outputs = [output.name for output in self._session.get_outputs()]
+
+    def run(self, batch: np.ndarray) -> dict[str, np.ndarray]:
+        # One image at a time stays in the cache, and keeps memory flat.
+        results = list(map_ahead(self._run_one, batch, min(self._threads, len(batch))))
+        joined = (
+            results[0] if len(results) == 1 else map(np.concatenate, zip(*results, strict=True))
+        )
+        return dict(zip(self._outputs, joined, strict=True))
+
+    def _run_one(self, image: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(self._outputs, {self._input: image[None]})

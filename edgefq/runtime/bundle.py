@@ -1,0 +1,131 @@
+"""A bundle: a folder of ONNX graphs, and a manifest that says what they are."""
+
+import hashlib
+import json
+import math
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import ModelError
+from . import contract
+from .migrations import from_format_1
+
+FORMAT_VERSION = 2
+MANIFEST = "manifest.json"
+SHIPPED = Path(__file__).parents[1] / "models"
+CONTRACT = {
+    "thumbnail_shape": list(contract.THUMBNAIL_SHAPE),
+    "crop_shape": list(contract.CROP_SHAPE),
+    "ridge_period": contract.RIDGE_PERIOD,
+    "cell": contract.CELL,
+}
+
+
+@dataclass(frozen=True)
+class Graph:
+    """One network at one precision, with its files checked."""
+
+    path: Path
+    digest: str
+
+
+@dataclass(frozen=True)
+class Network:
+    id: str  # the same at every precision
+    graphs: dict[str, dict[str, str]]  # by precision, the SHA-256 of each file, the graph first
+    thresholds: dict[str, float]
+    answers: dict[str, list[float]]  # to the fixed input of the check at load; may be empty
+
+
+class Bundle:
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self.folder = SHIPPED if folder is None else Path(folder).absolute()
+        path = self.folder / MANIFEST
+        try:
+            self.digest = file_digest(path)
+            self.manifest: dict[str, Any] = json.loads(path.read_bytes())
+            if self.manifest["format"] == 1:
+                self.manifest = from_format_1(self.manifest)
+            if self.manifest["format"] != FORMAT_VERSION:
+                raise ModelError(
+                    f"{path} has format {self.manifest['format']}, and this version of edgefq "
+                    f"reads formats up to {FORMAT_VERSION}"
+                )
+            if self.manifest["contract"] != CONTRACT:
+                raise ModelError(f"{path} was trained for other inputs than edgefq prepares")
+            self._networks = {
+                name: Network(
+                    _checked_id(entry["id"]),
+                    {key: {k: str(v) for k, v in x.items()} for key, x in entry["graphs"].items()},
+                    {key: _finite(value) for key, value in entry["thresholds"].items()},
+                    {
+                        key: list(map(_finite, x))
+                        for key, x in entry.get("answers", {}).items()
+                        if x
+                    },
+                )
+                for name, entry in self.manifest["networks"].items()
+            }
+        except OSError as error:
+            raise ModelError(f"{self.folder} is not a bundle: {path}: {error.strerror}") from error
+        except (
+            ValueError,
+            KeyError,
+            TypeError,
+            AttributeError,
+            ArithmeticError,
+            RecursionError,
+        ) as error:
+            raise ModelError(f"{path} is damaged: {error!r}") from error
+
+    def network(self, name: str) -> Network:
+        if name not in self._networks:
+            raise ModelError(f"{self.folder} has no {name} network")
+        return self._networks[name]
+
+    def threshold(self, network: str, name: str) -> float:
+        if name not in self.network(network).thresholds:
+            raise ModelError(f"{self.folder / MANIFEST} lacks the threshold {name!r} of {network}")
+        return self.network(network).thresholds[name]
+
+    def files(self, name: str) -> list[Path]:
+        """Of every graph of a network, checked."""
+        graphs = self.network(name).graphs
+        for precision in graphs:
+            self.graph(name, precision)
+        return sorted({self.folder / file for files in graphs.values() for file in files})
+
+    def graph(self, name: str, precision: str) -> Graph:
+        files = self.network(name).graphs.get(precision)
+        if not files:
+            raise ModelError(f"{self.folder} has no {precision} graph of its {name} network")
+        for file, expected in files.items():
+            path = self.folder / file
+            if Path(file).name != file or not path.is_file():
+                raise ModelError(f"{self.folder} lacks {file}")
+            if file_digest(path) != expected:
+                raise ModelError(f"{path} is damaged: it does not have the hash in the manifest")
+        return Graph(self.folder / next(iter(files)), short_id(*files.values()))
+
+
+def _checked_id(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{16}", text):
+        raise ValueError(f"{text!r} is not a model id")
+    return text
+
+
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError(f"{value} is not a number")
+    return float(value)
+
+
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def short_id(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

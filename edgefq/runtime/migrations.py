@@ -1,0 +1,16 @@
+"""Earlier formats of a bundle's manifest, as the current one."""
+
+from typing import Any
+
+# Format 1 left these to the code, so they belong to every network that it holds.
+_FORMAT_1_THRESHOLDS: dict[str, dict[str, float]] = {
+    "ridges": {"least_sureness": 0.06},
+}
+
+
+def from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
+    networks = {
+        name: entry | {"thresholds": _FORMAT_1_THRESHOLDS.get(name, {}) | entry["thresholds"]}
+        for name, entry in manifest["networks"].items()
+    }
+    return manifest | {"format": 2, "networks": networks}

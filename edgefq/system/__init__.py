@@ -1,0 +1,1 @@
+"""What the SDK needs from its host: safe file writes and optional packages."""

@@ -1,0 +1,73 @@
+import cv2
+import numpy as np
+import pytest
+
+from edgefq.fingers.ridge_period import ridge_period
+
+
+def overlaps(result, tips):
+    found = [
+        cv2.fillConvexPoly(np.zeros(tips[0].shape, np.uint8), finger.polygon.astype(np.int32), 1)
+        > 0
+        for finger in result.fingers
+    ]
+    return [
+        max(((tip & mask).sum() / (tip | mask).sum() for mask in found), default=0) for tip in tips
+    ]
+
+
+@pytest.mark.parametrize(
+    ("gesture", "width"),
+    [("tip", 380), ("finger", 90), ("thumb", 110), ("together", 85), ("apart", 70), ("open", 48)],
+)
+@pytest.mark.parametrize("gray", [False, True])
+def test_each_gesture_gives_its_tips(assessor, scene, gesture, width, gray):
+    scores = []
+    for seed in range(3):
+        rgb, tips = scene(gesture, width, seed)
+        result = assessor.assess(
+            cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) if gray else rgb, color="rgb"
+        )
+        assert result.kind == "photo" and len(result.fingers) <= len(tips)
+        scores += overlaps(result, tips)
+    assert np.median(scores) > 0.8
+
+
+@pytest.mark.parametrize("tone", range(1, 11))
+def test_every_skin_tone_is_found(assessor, scene, tone):
+    rgb, tips = scene("finger", 150, seed=tone, tone=tone)
+    assert overlaps(assessor.assess(rgb, color="rgb"), tips)[0] > 0.75
+
+
+@pytest.mark.parametrize("angle", [37, 90, 180, 250])
+def test_the_crop_is_upright_at_any_rotation(assessor, photo, angle):
+    (upright,) = assessor.assess(photo, color="rgb").fingers
+    turn = cv2.getRotationMatrix2D(upright.polygon.mean(0).tolist(), angle, 1)
+    (turned,) = assessor.assess(cv2.warpAffine(photo, turn, (1920, 1080)), color="rgb").fingers
+    up, expected = turned.crop_to_image[:, 1], turn[:, :2] @ upright.crop_to_image[:, 1]
+    assert up @ expected / np.linalg.norm(up) / np.linalg.norm(expected) > 0.98
+    assert abs(turned.score - upright.score) <= 10
+
+
+@pytest.mark.parametrize("zoom", [0.7, 1, 2.3])
+def test_a_photo_of_any_size_is_cropped_near_the_standard_period(assessor, photo, zoom):
+    (finger,) = assessor.assess(cv2.resize(photo, None, fx=zoom, fy=zoom), color="rgb").fingers
+    step = np.hypot(*finger.crop_to_image[:, 0])
+    assert finger.measures.ridge_period / step == pytest.approx(6, rel=0.1)
+
+
+def test_fingers_come_from_left_to_right(assessor, scene):
+    fingers = assessor.assess(scene("apart", 70)[0], color="rgb").fingers
+    right = np.mean([finger.crop_to_image[:, 0] for finger in fingers], 0)
+    places = [finger.polygon.mean(0) @ right for finger in fingers]
+    assert len(places) == 4 and places == sorted(places)
+
+
+@pytest.mark.parametrize("period", [4.5, 6, 9.3, 15])
+def test_ridge_period_of_rings(period):
+    y, x = np.mgrid[:300, :300]
+    rings = (128 + x / 10 + 5 * np.sin(2 * np.pi * np.hypot(x + 50, y) / period)).astype(np.uint8)
+    centres = np.mgrid[50:251:100, 50:251:100].reshape(2, -1).T
+    assert ridge_period(rings, centres, 4, 21) == pytest.approx(period, rel=0.03)
+    noise = np.random.default_rng(0).integers(0, 256, rings.shape, dtype=np.uint8)
+    assert ridge_period(noise, centres, 4, 21) is None

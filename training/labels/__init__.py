@@ -1,0 +1,1 @@
+"""Training examples, labelled with matchers' scores."""

@@ -1,0 +1,188 @@
+"""A lab's labelled captures: cropped, mapped and scored by each matcher, in cached shards."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+
+from edgefq import Matcher, _kernels
+from edgefq.errors import ArgumentError
+from edgefq.evaluation.datasets import LabelledImage
+from edgefq.evaluation.nbis import Nbis, bozorth3
+from edgefq.evaluation.peers import PeerView, peer_view
+from edgefq.evaluation.trials import PairScores, choose_pairs, enrol, finger_numbers, score_pairs
+from edgefq.fingers.crop import Crop
+from edgefq.fingers.hints import Hints
+from edgefq.fingers.pipeline import find_fingers
+from edgefq.images import read_frame
+from edgefq.images.region import Region
+from edgefq.runtime.bundle import Bundle, short_id
+from edgefq.runtime.contract import CELL, CROP_SHAPE, MAP_SHAPE
+
+from ...run import Run
+from ...shards import Rows, cached_shards
+from .labels import local_quality_ratios, pair_targets, quality_labels
+
+BUILT_IN_MATCHERS = ("bozorth3", "edgefq")
+_FINGERS_PER_SHARD = 32
+_NON_MATED_PER_IMAGE = 20  # half of these cross between the gallery and the probes
+_BEST_GRADE = 4
+
+
+@dataclass(frozen=True)
+class Sources:
+    images: list[LabelledImage]
+    matchers: tuple[str, ...] = BUILT_IN_MATCHERS
+    given_scores: dict[str, PairScores] = field(default_factory=dict)
+    model: Path | None = None  # the bundle that finds and matches the fingers
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    planes: Rows
+    maps: torch.Tensor  # 0 to 1
+    labels: torch.Tensor  # 0 to 100; NaN without a finger or a mate
+    is_photo: torch.Tensor
+    pairs: PairScores
+    images: list[LabelledImage]
+
+    @property
+    def labelled(self) -> np.ndarray:
+        return np.flatnonzero(~self.labels.isnan().numpy())
+
+
+def label_samples(run: Run, sources: Sources) -> Samples:
+    known = (*BUILT_IN_MATCHERS, *sources.given_scores)
+    if unknown := [name for name in sources.matchers if name not in known]:
+        raise ArgumentError(f"there is no matcher {unknown[0]!r}, only {', '.join(known)}")
+    fingers = finger_numbers(sources.images)
+    if not 2 <= fingers.max() + 1 < len(fingers):
+        raise ArgumentError("labels need two images of one finger, and two fingers")
+    shuffled = np.random.default_rng(0).permutation(fingers.max() + 1)
+    shard_of = shuffled[fingers] % max(len(shuffled) // _FINGERS_PER_SHARD, 1)
+    groups = [np.flatnonzero(shard_of == number) for number in range(shard_of.max() + 1)]
+    maker = _ShardMaker(sources, groups)
+    shards = cached_shards(run, "labels", [maker.name(group) for group in groups], maker)
+
+    order = np.concatenate(groups)
+    images, row_of = [sources.images[row] for row in order], np.argsort(order)
+
+    def joined(name: str) -> np.ndarray:
+        return torch.cat([shard[name] for shard in shards]).numpy()
+
+    def scores_of(matcher: str) -> PairScores:
+        if given := sources.given_scores.get(matcher):
+            return PairScores(row_of[given.pairs], given.scores, given.mated)
+        pairs = [group[shard["pairs"].numpy()] for group, shard in zip(groups, shards, strict=True)]
+        return PairScores.of(images, row_of[np.concatenate(pairs)], joined(matcher))
+
+    matchers = [scores_of(name) for name in sources.matchers]
+    for matcher in matchers:
+        if matcher.mated.all() or not matcher.mated.any():
+            raise ArgumentError("each matcher's scores need mated and non-mated pairs")
+    grades, cells = joined("grades"), joined("cells")
+    labels = quality_labels(matchers, _is_probe(images), local_quality_ratios(grades, cells))
+    labels[~cells.any((1, 2))] = np.nan
+    return Samples(
+        Rows(shards, "planes"),
+        torch.from_numpy(grades / np.float32(_BEST_GRADE)),
+        torch.from_numpy(labels).float(),
+        torch.from_numpy(joined("is_photo")),
+        pair_targets(matchers),
+        images,
+    )
+
+
+def _is_probe(images: list[LabelledImage]) -> np.ndarray:
+    """A finger's images go to the gallery and to the probes by turns."""
+    last: dict[str, bool] = {}
+    turns = []
+    for image in images:
+        last[image.finger] = not last.get(image.finger, True)
+        turns.append(last[image.finger])
+    return np.array(turns)
+
+
+@dataclass(frozen=True)
+class _ShardMaker:
+    """A shard holds whole fingers, and its non-mated pairs are among them."""
+
+    sources: Sources
+    groups: list[np.ndarray]
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.sources.model, backend="cpu", threads=1)
+
+    @property
+    def to_run(self) -> list[str]:
+        return [name for name in self.sources.matchers if name not in self.sources.given_scores]
+
+    def name(self, group: np.ndarray) -> str:
+        images = [self.sources.images[row] for row in group]
+        files = [path for x in images for path in (x.path, _map_file(x)) if path.exists()]
+        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+        models = [Bundle(self.sources.model).network(name).id for name in ("finder", "ridges")]
+        return f"samples-{short_id(repr((images, stamps, self.to_run, models)))}"
+
+    def __call__(self, number: int) -> dict[str, np.ndarray]:
+        images = [self.sources.images[row] for row in self.groups[number]]
+        shard = {
+            "planes": np.zeros((len(images), *CROP_SHAPE, 2), np.uint8),
+            "grades": np.zeros((len(images), *MAP_SHAPE), np.uint8),
+            "cells": np.zeros((len(images), *MAP_SHAPE), bool),
+            "is_photo": np.zeros(len(images), bool),
+        }
+        minutiae = [self._fill(shard, row, image) for row, image in enumerate(images)]
+        pairs = choose_pairs(images, non_mated=_NON_MATED_PER_IMAGE * len(images))
+        sides = _is_probe(images)[pairs]
+        shard["pairs"] = pairs = pairs[sides[:, 0] != sides[:, 1]]
+        if "bozorth3" in self.to_run:
+            shard["bozorth3"] = score_pairs(minutiae, bozorth3, pairs)
+        if "edgefq" in self.to_run:
+            templates = [enrol(self.matcher, image) for image in images]
+            shard["edgefq"] = score_pairs(templates, self.matcher.scorer.score, pairs)
+        return shard
+
+    def _fill(self, shard: dict[str, np.ndarray], row: int, image: LabelledImage) -> object:
+        frame = read_frame(image.path)
+        found = find_fingers(self.matcher.runtime, frame, Hints(dpi=image.dpi))
+        if not found.crops:
+            return None
+        crop = max(found.crops, key=lambda each: cv2.contourArea(each.polygon.astype("f4")))
+        view = peer_view(frame, found.kind, crop)
+        shard["is_photo"][row] = photo = found.kind == "photo"
+        shard["planes"][row], shard["cells"][row] = crop.planes, crop.cells
+        shard["grades"][row] = _grades(image, frame.size, crop, view if photo else None, view.print)
+        return Nbis().extract(view.print) if "bozorth3" in self.to_run else None
+
+
+def _map_file(image: LabelledImage) -> Path:
+    return image.path.with_suffix(".qm")
+
+
+def _grades(
+    image: LabelledImage,
+    size: tuple[int, int],
+    crop: Crop,
+    photo: PeerView | None,
+    gray: np.ndarray,
+) -> np.ndarray:
+    """The grade under each of the crop's cells: Mindtct's, if its file lies beside the image."""
+    centres = np.indices(MAP_SHAPE)[::-1].transpose(1, 2, 0) * CELL + (CELL - 1) / 2
+    places = crop.pose.to_frame(centres)
+    if (path := _map_file(image)).exists():
+        try:
+            blocks = np.loadtxt(path, np.uint8, ndmin=2)
+        except ValueError as error:
+            raise ArgumentError(f"{path} is not a Mindtct quality map: {error}") from None
+        places = Region(blocks, step=size[0] / blocks.shape[1]).from_frame(places)
+    else:
+        blocks = _kernels.block_quality(gray[:, ::-1].copy() if photo else gray)
+        places = Region(blocks, step=_kernels.BLOCK).from_frame(
+            photo.pose.from_frame(places) if photo else places
+        )
+    return cv2.remap(blocks, places.astype(np.float32), None, cv2.INTER_NEAREST) * crop.cells

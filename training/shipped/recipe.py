@@ -1,0 +1,118 @@
+"""The whole way from random weights to a bundle, within a time budget."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import torch.distributed as dist
+
+from edgefq.errors import ArgumentError
+from edgefq.runtime.bundle import MANIFEST, short_id
+from edgefq.system.files import check_empty, new_folder
+
+from ..devices import choose_device
+from ..fingers import load_fingers, training_images
+from ..labels.examples import labelled_examples
+from ..run import Run
+from ..shards import Shard
+from .finder_data import finder_data
+from .finder_stage import train_finder
+from .packing import pack_bundle, pack_matching
+from .quality.stage import train_quality
+from .ridge_stage import train_ridges
+
+# Seconds of learning for each minute of the budget. Making data comes on top.
+_SECONDS = {"finder": 11.8, "ridges": 35.2, "quality": 8.8}
+# Items made for each minute on a CPU, how many times more on a GPU, and the most to hold.
+_ITEMS = {
+    "masters": (32, 20, 20_000),
+    "scenes": (260, 10, 60_000),
+    "labels": (200, 4, 100_000),
+}
+_FEWEST_ITEMS = 16
+_MATCHING = "matching"  # a bundle in the work folder, without a quality network
+
+
+def train_bundle(
+    out: Path,
+    work: Path,
+    minutes: float,
+    prints: Path | None,
+    seed: int,
+    device: str,
+    only: str | None = None,
+) -> None:
+    if only in (None, "export"):
+        check_empty(out)
+    with _start(work, prints, seed, device) as run:
+
+        def count(item: str) -> int:
+            each_minute, gpu_gain, most = _ITEMS[item]
+            gain = 1 if run.device.type == "cpu" else gpu_gain
+            return min(max(round(each_minute * gain * minutes), _FEWEST_ITEMS), most)
+
+        fingers = load_fingers(run, count("masters"))
+        seconds = {stage: share * minutes for stage, share in _SECONDS.items()}
+
+        def scenes() -> Any:
+            return run.cached("scenes", lambda: finder_data(run, fingers, count("scenes")))
+
+        def labels() -> list[Shard]:
+            thumbnails = scenes()["thumbnails"]  # which every process has to ask for
+            if run.rank == 0 and not (work / _MATCHING).exists():
+                with new_folder(work / _MATCHING) as folder:
+                    pack_matching(run, folder, fingers, thumbnails)
+            return labelled_examples(run, fingers, work / _MATCHING, count("labels"))
+
+        stages: dict[str, Callable[[], object]] = {
+            "finder": lambda: train_finder(run, scenes(), seconds["finder"]),
+            "ridges": lambda: train_ridges(run, fingers, seconds["ridges"]),
+            "labels": labels,
+            "quality": lambda: train_quality(run, labels(), seconds["quality"]),
+            "export": lambda: _export(run, out, minutes, scenes(), labels()),
+        }
+        for name, stage in stages.items():
+            if only in (None, name):
+                stage()
+
+
+def _export(run: Run, out: Path, minutes: float, scenes: Any, labels: list[Shard]) -> None:
+    if run.rank != 0:
+        return
+    training = {
+        "seed": run.seed,
+        "minutes": minutes,
+        "device": run.device.type,
+        "processes": run.processes,
+        "real_prints": len(run.prints),
+        "scenes": len(scenes["contact"]),
+        "labelled_crops": sum(len(shard["points"]) for shard in labels),
+        "steps": {stage: run.load(stage)["steps"] for stage in _SECONDS},
+    }
+    with new_folder(out) as folder:
+        pack_bundle(run, folder, run.work / _MATCHING, labels).note_training(training)
+    run.console.print(f"Wrote {out / MANIFEST}", markup=False, soft_wrap=True)
+
+
+@contextmanager
+def _start(work: Path, prints: Path | None, seed: int, device: str) -> Iterator[Run]:
+    """Joins torchrun's other processes, if any, and refuses another run's work folder."""
+    images = training_images(prints)
+    rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    run = Run(work, seed, choose_device(device), images, rank, processes)
+    if processes > 1:
+        # The others wait while the first process makes the data.
+        dist.init_process_group(timeout=timedelta(days=1))
+    try:
+        names = short_id(*(image.path.name for image in images))
+        settings = json.dumps({"seed": seed, "prints": names})
+        if run.cached("settings", lambda: settings) != settings:
+            raise ArgumentError(f"{work} holds a run with another seed or other prints")
+        yield run
+    finally:
+        if processes > 1:
+            dist.destroy_process_group()
