@@ -11,7 +11,7 @@ from torch import Tensor
 from edgefq import _kernels
 from edgefq.errors import ArgumentError
 from edgefq.evaluation.datasets import LabelledImage, read_dataset
-from edgefq.fingers.crop import crop_print
+from edgefq.fingers.prints import crop_print
 from edgefq.images import read_frame
 from edgefq.images.region import Pose
 

@@ -5,10 +5,11 @@ from enum import Enum
 
 from ..images.frame import Frame
 from ..runtime import Runtime
-from .crop import Crop, Tip, crop_print, crop_tip, turned_to_fit
+from .crop import Crop, Tip, crop_tip
 from .finder import FinderView
 from .hints import NO_HINTS, Hints, Kind
 from .names import finger_names
+from .prints import crop_print, turned_to_fit
 from .thumbnail import thumbnail_scale
 
 _LEAST_SIDE = 64  # pixels

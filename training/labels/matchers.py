@@ -11,7 +11,8 @@ from torch import Tensor
 
 from edgefq import Enhancer, NoFingerError, Template
 from edgefq.evaluation.nbis import Minutiae, Nbis, bozorth3
-from edgefq.fingers.crop import Crop, crop_print
+from edgefq.fingers.crop import Crop
+from edgefq.fingers.prints import crop_print
 from edgefq.images.frame import Frame
 from edgefq.matcher import describe
 from edgefq.matching.ridges import read_ridges

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from edgefq.evaluation.peers import peer_view
-from edgefq.fingers.crop import PRINT_ZOOM, Crop, Tip, crop_print, crop_tip
+from edgefq.fingers.crop import PRINT_ZOOM, Crop, Tip, crop_tip
+from edgefq.fingers.prints import crop_print
 from edgefq.images import read_frame
 from edgefq.images.frame import Frame
 from edgefq.images.region import convex_outline, corners

@@ -8,7 +8,7 @@ import numpy as np
 
 from edgefq.evaluation.datasets import LabelledImage
 from edgefq.evaluation.nbis import nfiq2
-from edgefq.fingers.crop import crop_print
+from edgefq.fingers.prints import crop_print
 from edgefq.images import read_frame
 from edgefq.images.frame import Frame
 from edgefq.runtime.bundle import short_id
