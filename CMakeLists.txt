@@ -6,18 +6,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
-add_library(kernels STATIC
-  csrc/block_quality.cpp
-  csrc/cell_pairs.cpp
-  csrc/coarse_dots.cpp
-  csrc/cosine_index.cpp
-  csrc/descriptor_dots.cpp
-  csrc/dispatch.cpp
-  csrc/match_score.cpp
-  csrc/ridge_period.cpp
-  csrc/ridge_planes.cpp
-  csrc/skin_mask.cpp
-)
+file(GLOB kernel_sources CONFIGURE_DEPENDS csrc/*.cpp)
+file(GLOB binding_sources CONFIGURE_DEPENDS csrc/bindings/*.cpp)
+
+add_library(kernels STATIC ${kernel_sources})
 # The two maths flags let loops with square roots, divisions and selects vectorise.
 target_compile_options(kernels PRIVATE -O3 -fno-math-errno -fno-trapping-math -Wall -Wextra)
 
@@ -26,5 +18,5 @@ target_link_libraries(kernels PUBLIC Threads::Threads)
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
-pybind11_add_module(_kernels NO_EXTRAS csrc/bindings.cpp)
+pybind11_add_module(_kernels NO_EXTRAS ${binding_sources})
 target_link_libraries(_kernels PRIVATE kernels)

@@ -1,4 +1,4 @@
-"""Builds the kernels with CMake, which holds the list of their sources, and the Cython module."""
+"""Builds the kernels with CMake, and the Cython module."""
 
 import subprocess
 import sys

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("programs")
-    sources = [HERE / "print_outputs.cpp", *(p for p in CSRC.glob("*.cpp") if p.stem != "bindings")]
+    sources = [HERE / "print_outputs.cpp", *CSRC.glob("*.cpp")]
     flags = ["-std=c++17", "-fno-math-errno", "-fno-trapping-math", "-pthread", f"-I{CSRC}"]
     builds = [
         subprocess.Popen([*compiler, *flags, *sources, f"-o{folder / name}"])
