@@ -1,5 +1,7 @@
 """What a sensor or an ink pad makes of a ridge pattern."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -67,7 +69,7 @@ def live_scan(draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Ten
     amount = (harm * amount).clamp(0, 1.4)
     pressure = 0.1 + amount * torch.lerp(draw.uniform(0.4, 1), -draw.uniform(0.3, 0.8), dry)
     pressure = pressure + draw.normal(0.15) + draw.field(9 * zoom) * draw.uniform(0.03, 0.2)
-    beads = draw.field(float(draw.uniform(2.2, 4.2)[0]) * zoom)
+    beads = draw.field(draw.shared.uniform(2.2, 4.2) * zoom)
     grain = beads * (
         draw.uniform(0.05, 0.25) + dry * amount * draw.uniform(0.1, 0.4) * (ridges > 0)
     )
@@ -76,3 +78,21 @@ def live_scan(draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Ten
     ink = ink * (1 - dry * amount * draw.uniform(0, 0.6))
     fill = (1 - dry) * (amount * draw.uniform(0, 0.8)).clamp(max=0.92) * inside
     return sensed(draw, ink * (1 - fill) + fill, inside, zoom, 0.5 * harm)
+
+
+def written_on(draw: Draw, gray: Tensor, zoom: float, share: float) -> Tensor:
+    """Pen strokes on a `share` of the prints, and a card's ruled lines on as many."""
+    strokes = step(1.2 - 14 * draw.field(16 * zoom).abs()) * step(draw.field(60 * zoom) - 0.6)
+    tilt = draw.normal(0.1) + draw.chance(0.5) * math.pi / 2
+    lines = rotate(draw.x, draw.y, tilt)[1] / (draw.log_uniform(5, 200) * zoom) + draw.uniform()
+    ruled = lines % 1 < draw.uniform(0.01, 0.12)
+    ink = torch.maximum(strokes * draw.chance(share), ruled * draw.chance(share))
+    return gray * (1 - ink * draw.uniform(0.1, 0.9))
+
+
+def sensor_window(draw: Draw, zoom: float, small_share: float) -> Tensor:
+    """True on the sensor. A small one sees only a patch of the finger."""
+    size = zoom * (1 - draw.chance(small_share) * draw.uniform(0.3, 0.65))
+    columns = (draw.x + draw.normal(10 * zoom)).abs() < draw.uniform(85, 160) * size
+    rows = (draw.y + draw.normal(12 * zoom)).abs() < draw.uniform(95, 200) * size
+    return columns & rows

@@ -3,6 +3,7 @@
 import math
 from functools import lru_cache
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -16,6 +17,7 @@ class Draw:
     def __init__(self, seed: int, count: int, shape: Shape, device: torch.device) -> None:
         self.count, self.shape, self.device = count, shape, device
         self.generator = torch.Generator(device).manual_seed(seed)
+        self.shared = np.random.default_rng(seed)  # for the whole batch, so never on a GPU
         height, width = shape
         self.y = (torch.arange(height, device=device) - (height - 1) / 2).view(1, 1, -1, 1)
         self.x = (torch.arange(width, device=device) - (width - 1) / 2).view(1, 1, 1, -1)

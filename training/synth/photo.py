@@ -13,12 +13,27 @@ def skin_relief(draw: Draw, ridges: Tensor, slope: Tensor, zoom: float) -> Tenso
     height = torch.tanh(draw.uniform(0.8, 1.8) * (ridges + draw.uniform(0, 0.6)))
     height = height - creases(draw, zoom) * draw.uniform(0.5, 2.5)
     light = draw.angle()
-    rise_x = height.roll(-1, -1) - height.roll(1, -1)
-    rise_y = height.roll(-1, -2) - height.roll(1, -2)
+    rise_x, rise_y = _rises(height)
     side_light = draw.uniform(0, 0.55) * zoom
     flanks = rise_x * (light.cos() * side_light + slope * draw.normal(0.3) * zoom)
     flanks = flanks + rise_y * (light.sin() * side_light)
     return height * draw.uniform(0.5, 1) + flanks
+
+
+def in_raking_light(draw: Draw, ridges: Tensor, zoom: float, amount: Tensor) -> Tensor:
+    """A low light shows the flanks, which lie a quarter of a period beside the ridges."""
+    rise_towards_light = rotate(*_rises(ridges), draw.angle())[0]
+    return torch.lerp(ridges, 0.7 * zoom * rise_towards_light, amount)
+
+
+def _rises(height: Tensor) -> tuple[Tensor, Tensor]:
+    return height.roll(-1, -1) - height.roll(1, -1), height.roll(-1, -2) - height.roll(1, -2)
+
+
+def partly_shadowed(draw: Draw, gray: Tensor, zoom: float, share: float) -> Tensor:
+    """The edge of a shadow, often the phone's own, crosses a `share` of the fingers."""
+    shadow = step(draw.ramp() / (draw.log_uniform(6, 90) * zoom) + draw.normal(0.6))
+    return gray * (1 - shadow * draw.chance(share) * draw.uniform(0.2, 0.7))
 
 
 def lens_response(draw: Draw, images: Tensor, defocus: Tensor, shake: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Where each pixel of an impression lies on its finger, in the master's pixels from its centre."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -14,6 +14,9 @@ class Placement:
     y: Tensor
     inside: Tensor  # 1 on the finger, falling to 0 at its outline
     slope: Tensor  # how far the surface turns from the viewer: -1 to 1, across the finger
+
+    def moved(self, by: Tensor) -> "Placement":
+        return replace(self, x=self.x + by[:, :1], y=self.y + by[:, 1:])
 
 
 def _posed(draw: Draw, zoom: float, turn: Tensor, scatter: float) -> tuple[Tensor, Tensor]:
@@ -59,3 +62,25 @@ def photographed(draw: Draw, zoom: float, turn: Tensor, scatter: float = 0.01) -
     x = x * squeeze * 0.96 + draw.normal(14)
     y = y - 25 * cap.square() + draw.normal(14)
     return Placement(x, y, inside, across.clamp(-1, 1))
+
+
+def rolled_and_pitched(draw: Draw, place: Placement) -> Placement:
+    """A finger that does not face a close lens squarely: its nearer parts look larger."""
+    x, y = place.x, place.y
+    rolled = x * (draw.normal(0.04).exp() + x * draw.normal(4e-4)) + draw.normal(16)
+    pitched = y * (draw.normal(0.045).exp() + y * draw.normal(2.5e-4))
+    return replace(
+        place, x=rolled + y * draw.normal(0.035), y=pitched + x.square() * draw.normal(4e-4)
+    )
+
+
+def distorted(draw: Draw, place: Placement, zoom: float, share: float) -> Placement:
+    """Skin that was dragged on the platen, in a `share` of the prints."""
+    drag = draw.chance(share) * draw.uniform(0, 3.5)
+    return place.moved(draw.field(70 * zoom, channels=2) * drag)
+
+
+def swiped(draw: Draw, place: Placement, zoom: float, share: float) -> Placement:
+    """A swipe sensor joins rows that it read at an uneven speed."""
+    unevenness = draw.chance(share) * draw.uniform(0.5, 2.2)
+    return place.moved(draw.field(14 * zoom, channels=2)[..., :1] * unevenness)
