@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from numbers import Real
 from typing import Literal, overload
 
 import numpy as np
@@ -20,7 +21,7 @@ from .quality.measures import measure
 from .results import Assessment, Feedback, Finger, Measures
 from .runtime import Model, Outputs, shared_runtime
 from .runtime.backends import Backend, Precision
-from .runtime.bundle import short_id
+from .runtime.bundle import Bundle, short_id
 from .runtime.threads import map_ahead
 
 _GPU_BATCH = 8  # a CPU gains nothing from batches
@@ -46,6 +47,8 @@ class Assessor:
         backend: Backend = "auto",
         precision: Precision = "auto",
         threads: int | None = None,
+        threshold: float | None = None,
+        enrolment_threshold: float | None = None,
     ) -> None:
         self.runtime = shared_runtime(model, backend, precision, threads)
         self.threads = self.runtime.threads
@@ -53,7 +56,9 @@ class Assessor:
         self.runtime.network("finder")  # now, so that a camera's first frame does not wait for it
         bundle = self.runtime.bundle
         self.model_id = short_id(*(bundle.network(name).id for name in ("finder", "quality")))
-        self.threshold = bundle.threshold("quality", "acceptable")  # the lowest acceptable score
+        self.threshold, self.enrolment_threshold = _thresholds(
+            bundle, threshold, enrolment_threshold
+        )
 
     def __repr__(self) -> str:
         return f"Assessor(backend={self.backend!r}, precision={self.precision!r})"
@@ -145,8 +150,10 @@ class Assessor:
         return Assessment(
             score=worst_first[0].score if fingers else None,
             acceptable=bool(fingers) and worst_first[0].acceptable,
+            enrollable=bool(fingers) and all(finger.enrollable for finger in fingers),
             failure=found.failure,
-            feedback=prepared.advice or merged(finger.feedback for finger in worst_first),
+            feedback=prepared.advice or merged(x.feedback for x in worst_first),
+            enrolment_feedback=prepared.advice or merged(x.enrolment_feedback for x in worst_first),
             fingers=fingers,
             kind=found.kind,
             model_id=self.model_id,
@@ -159,7 +166,7 @@ class Assessor:
         cells = crop.cells
         quality_map = output["map"] * cells
         feedback: tuple[Feedback, ...] = ()
-        if score < self.threshold:
+        if score < self.enrolment_threshold:
             clarity = float(quality_map.sum()) / max(int(cells.sum()), 1)
             if crop.kind == "contact":
                 feedback = advise_print(measures, clarity, area=float(cells.mean()))
@@ -168,7 +175,9 @@ class Assessor:
         return Finger(
             score=score,
             acceptable=score >= self.threshold,
-            feedback=feedback,
+            enrollable=not feedback,
+            feedback=feedback if score < self.threshold else (),
+            enrolment_feedback=feedback,
             measures=measures,
             name=crop.name,
             polygon=crop.polygon.astype(np.float32),
@@ -178,6 +187,25 @@ class Assessor:
             crop_to_image=crop.pose.matrix(),
             source=crop,
         )
+
+
+def _thresholds(
+    bundle: Bundle, acceptable: float | None, enrolment: float | None
+) -> tuple[float, float]:
+    """The lowest scores that are acceptable and enrollable; None stands for the bundle's."""
+    for name, value in (("threshold", acceptable), ("enrolment_threshold", enrolment)):
+        if value is not None and not (isinstance(value, Real) and 0 <= value <= 100):
+            raise ArgumentError(f"{name} must be a score from 0 to 100, not {value!r}")
+    if acceptable is None:
+        acceptable = bundle.threshold("quality", "acceptable")
+    if enrolment is None:
+        enrolment = max(bundle.threshold("quality", "enrolment"), acceptable)
+    if enrolment < acceptable:
+        raise ArgumentError(
+            f"enrolment_threshold is {enrolment:g}, below the threshold of {acceptable:g}: "
+            "lower that too"
+        )
+    return float(acceptable), float(enrolment)
 
 
 def _detached(image: ImageLike) -> ImageLike:

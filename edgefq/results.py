@@ -76,7 +76,9 @@ class Finger:
 
     score: int
     acceptable: bool
+    enrollable: bool  # good enough to keep as the reference that later captures must match
     feedback: tuple[Feedback, ...]
+    enrolment_feedback: tuple[Feedback, ...]
     measures: Measures
     name: FingerName | None
     # Kept out of the repr, so that logging a result does not log a fingerprint.
@@ -96,7 +98,9 @@ class Finger:
         return {
             "score": self.score,
             "acceptable": self.acceptable,
+            "enrollable": self.enrollable,
             "feedback": [hint.value for hint in self.feedback],
+            "enrolment_feedback": [hint.value for hint in self.enrolment_feedback],
             "name": self.name and self.name.value,
             "polygon": self.polygon.astype(float).round(1).tolist(),
             "measures": {k: v if v is None else round(v, 3) for k, v in measures.items()},
@@ -107,8 +111,10 @@ class Finger:
 class Assessment:
     score: int | None  # the lowest among the fingers
     acceptable: bool
+    enrollable: bool
     failure: Failure | None
     feedback: tuple[Feedback, ...]  # most useful first; empty when acceptable
+    enrolment_feedback: tuple[Feedback, ...]  # the same, but empty only when enrollable
     fingers: tuple[Finger, ...]
     kind: Kind
     model_id: str
@@ -118,8 +124,10 @@ class Assessment:
         return {
             "score": self.score,
             "acceptable": self.acceptable,
+            "enrollable": self.enrollable,
             "failure": self.failure and self.failure.value,
             "feedback": [hint.value for hint in self.feedback],
+            "enrolment_feedback": [hint.value for hint in self.enrolment_feedback],
             "kind": self.kind,
             "fingers": [finger.to_dict() for finger in self.fingers],
             "model_id": self.model_id,

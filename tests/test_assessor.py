@@ -32,6 +32,21 @@ def test_a_good_photo_and_a_good_print_are_acceptable(assessor, photo, contact):
         assert json.loads(json.dumps(result.to_dict()))["model_id"] == assessor.model_id
 
 
+def test_verdicts_and_advice_follow_the_two_thresholds(assessor, contact):
+    softer = cv2.GaussianBlur(contact, (0, 0), 2)
+    score = assessor.assess(softer).score
+
+    def verdicts(**thresholds):
+        result = edgefq.Assessor(assessor.runtime, **thresholds).assess(softer)
+        assert result.acceptable != bool(result.feedback)
+        assert result.enrollable != bool(result.enrolment_feedback)
+        return result.acceptable, result.enrollable
+
+    assert verdicts(threshold=score, enrolment_threshold=score) == (True, True)
+    assert verdicts(threshold=score, enrolment_threshold=score + 1) == (True, False)
+    assert verdicts(threshold=score + 1) == (False, False)
+
+
 def test_every_way_to_pass_an_image_gives_one_result(assessor, samples):
     path = samples / "finger.jpg"
     rgb = np.asarray(Image.open(path))
@@ -180,7 +195,17 @@ def test_precisions_agree(assessor, photo, contact, precision):
         )
 
 
-@pytest.mark.parametrize("wrong", [{"backend": "gpu"}, {"precision": "int4"}, {"threads": 0}])
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"backend": "gpu"},
+        {"precision": "int4"},
+        {"threads": 0},
+        {"threshold": 101},
+        {"threshold": "50"},
+        {"enrolment_threshold": 1},
+    ],
+)
 def test_wrong_settings_are_named(wrong):
     with pytest.raises(edgefq.ArgumentError, match=next(iter(wrong))):
         edgefq.Assessor(**wrong)

@@ -32,6 +32,7 @@ _CSV_COLUMNS = (
     "finger_scores",
     "model_id",
     "error",
+    "enrollable",
 )
 
 
@@ -43,6 +44,7 @@ def assess(
         Path | None, typer.Option(help="Draw outlines, maps and scores into this folder.")
     ] = None,
     report: options.ReportOption = None,
+    threshold: options.ThresholdOption = None,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,
     model: options.ModelOption = None,
@@ -56,7 +58,9 @@ def assess(
     files = input_files(paths, made=OVERLAY_SUFFIX)
     if report:
         check_output(report, files)
-    assessor = Assessor(model, backend=backend, precision=precision, threads=threads)
+    assessor = Assessor(
+        model, backend=backend, precision=precision, threads=threads, threshold=threshold
+    )
     images = [file for file in files if not file.is_dir()]
     results = assessor.assess_many(images, kind=kind, dpi=dpi, return_errors=True)
     overlays = output_paths(files, overlay, OVERLAY_SUFFIX) if overlay else {}
@@ -88,8 +92,14 @@ def assess(
 def _row(file: Path, result: Assessment | Error) -> Row:
     if isinstance(result, Assessment):
         return {"path": str(file), **result.to_dict(), "error": None}
-    unscored: Row = {"score": None, "acceptable": False, "failure": "UNREADABLE", "feedback": []}
-    return {"path": str(file), **unscored, "fingers": [], "error": str(result)}
+    unscored: Row = {
+        "score": None,
+        "acceptable": False,
+        "enrollable": False,
+        "failure": "UNREADABLE",
+    }
+    empty: Row = {"feedback": [], "enrolment_feedback": [], "fingers": []}
+    return {"path": str(file), **unscored, **empty, "error": str(result)}
 
 
 def _finger_scores(row: Row) -> str:

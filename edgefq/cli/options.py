@@ -15,6 +15,10 @@ ModelOption = Annotated[
 BackendOption = Annotated[Backend, typer.Option(help="auto takes TensorRT where it works.")]
 PrecisionOption = Annotated[Precision, typer.Option(help="auto is int8 on a CPU, fp16 on a GPU.")]
 ThreadsOption = Annotated[int | None, typer.Option(min=1, help="CPU threads; by default up to 4.")]
+ThresholdOption = Annotated[
+    float | None,
+    typer.Option(min=0, max=100, help="The lowest acceptable score; by default the model's."),
+]
 KindOption = Annotated[KindHint, typer.Option(help="What the images are.")]
 DpiOption = Annotated[
     float | None, typer.Option(help="The resolution of contact prints, if known.")

@@ -60,7 +60,7 @@ def pack_bundle(run: Run, folder: Path, matching: Path, examples: list[Shard]) -
     writer.copy_networks(Bundle(matching), ("finder", "ridges"))
     crops = [views[0] for views in Rows(examples, "planes").rows]
     export_network(writer, "quality", run.trained("quality", QualityModel(RidgeNet())), crops)
-    writer.set_thresholds("quality", {"acceptable": math.ceil(MATCH_POINTS)})
+    writer.set_thresholds("quality", {"acceptable": math.ceil(MATCH_POINTS), "enrolment": 50})
     return writer
 
 
