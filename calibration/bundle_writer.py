@@ -11,7 +11,9 @@ import onnx
 from edgefq.runtime.backends import TENSORRT_INT8
 from edgefq.runtime.backends.known_answers import reference_answers
 from edgefq.runtime.bundle import CONTRACT, FORMAT_VERSION, MANIFEST, Bundle, file_digest, short_id
+from edgefq.runtime.contract import OUTPUTS, PARTS
 
+from .graph_files import keep_outputs, move_weights
 from .half import write_float_graphs
 from .layers import FloatGraph
 from .qdq import cpu_graph, tensorrt_graph
@@ -35,6 +37,7 @@ class BundleWriter:
             self._networks[name] = json.loads(json.dumps(source.manifest["networks"][name]))
             if name in tables:
                 self._tables[name] = tables[name]
+            self._derive_parts(name)
         self.note_training(source.manifest.get("training", {}))
 
     def add_network(self, name: str, model: onnx.ModelProto) -> None:
@@ -44,6 +47,7 @@ class BundleWriter:
             "graphs": {precision: _digests(paths) for precision, paths in files.items()},
             "thresholds": {},
         }
+        self._derive_parts(name)
         self._save()
 
     def float_graph(self, name: str) -> FloatGraph:
@@ -53,16 +57,17 @@ class BundleWriter:
         graph, entry = self.float_graph(name), self._networks[name]
         table.check_fits(graph)
         layers = set(graph.layers) - set(table.float_layers)
-        weights = [self.folder / file for file in list(entry["graphs"]["fp32"])[1:]]
-        for precision, make, shared in (
-            ("int8", cpu_graph, []),
-            (TENSORRT_INT8, tensorrt_graph, weights),
+        float_weights = [self.folder / file for file in list(entry["graphs"]["fp32"])[1:]]
+        on_cpu, weights = cpu_graph(graph, table.ranges, layers), f"{name}.int8.weights"
+        move_weights(on_cpu, self.folder / weights)
+        for precision, model, shared in (
+            ("int8", on_cpu, [self.folder / weights]),
+            (TENSORRT_INT8, tensorrt_graph(graph, table.ranges, layers), float_weights),
         ):
-            path = self.folder / f"{name}.{precision}.onnx"
-            path.write_bytes(make(graph, table.ranges, layers).SerializeToString())
-            entry["graphs"][precision] = _digests([path, *shared])
+            entry["graphs"][precision] = self._write_graph(name, precision, model, shared)
         entry["answers"] = reference_answers(graph.path)
         self._tables[name] = table
+        self._derive_parts(name)
         self._save()
 
     def set_thresholds(self, name: str, thresholds: dict[str, float]) -> None:
@@ -72,6 +77,26 @@ class BundleWriter:
     def note_training(self, facts: dict[str, Any]) -> None:
         self._manifest.setdefault("training", {}).update(facts)
         self._save()
+
+    def _derive_parts(self, name: str) -> None:
+        whole = self._networks[name]
+        for part in (part for part, of in PARTS.items() if of == name):
+            graphs = {}
+            for precision, files in whole["graphs"].items():
+                graph, *weights = (self.folder / file for file in files)
+                model = onnx.load(graph, load_external_data=False)
+                keep_outputs(model, OUTPUTS[part])
+                graphs[precision] = self._write_graph(part, precision, model, weights)
+            answers = {k: x for k, x in whole.get("answers", {}).items() if k in OUTPUTS[part]}
+            entry = {"id": whole["id"], "graphs": graphs, "thresholds": {}, "answers": answers}
+            self._networks[part] = entry
+
+    def _write_graph(
+        self, name: str, precision: str, model: onnx.ModelProto, weights: list[Path]
+    ) -> dict[str, str]:
+        path = self.folder / f"{name}.{precision}.onnx"
+        path.write_bytes(model.SerializeToString())
+        return _digests([path, *weights])
 
     def _save(self) -> None:
         (self.folder / MANIFEST).write_text(json.dumps(self._manifest, indent=1) + "\n")

@@ -6,6 +6,8 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from .graph_files import move_weights
+
 
 def write_float_graphs(model: onnx.ModelProto, folder: Path, name: str) -> dict[str, list[Path]]:
     """The files of each precision, the graph first."""
@@ -29,16 +31,11 @@ def _with_half_weights(model: onnx.ModelProto, weights: Path) -> onnx.ModelProto
     del halved.graph.value_info[:]
     # ONNX wants Resize's scales in FP32 whatever the data's type.
     scales = {name for n in model.graph.node if n.op_type == "Resize" for name in n.input[1:]}
-    with weights.open("wb") as file:
-        for tensor in halved.graph.initializer:
-            if tensor.data_type != TensorProto.FLOAT or tensor.name in scales:
-                continue
+    for tensor in halved.graph.initializer:
+        if tensor.data_type == TensorProto.FLOAT and tensor.name not in scales:
             values = numpy_helper.to_array(tensor).astype(np.float16)
             tensor.CopyFrom(numpy_helper.from_array(values, tensor.name))
-            if values.ndim > 1:
-                offset, length = file.tell(), file.write(tensor.raw_data)
-                onnx.external_data_helper.set_external_data(tensor, weights.name, offset, length)
-                tensor.ClearField("raw_data")
+    move_weights(halved, weights)
     return halved
 
 

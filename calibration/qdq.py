@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from .graph_files import keep_outputs
 from .layers import SCALE_KEEPING, FloatGraph
 from .ranges import Range
 
@@ -68,6 +69,7 @@ class _Editor:
         self._model = model
         self._nodes = {name: node for node in model.graph.node for name in node.output}
         self._readers = list(model.graph.node)
+        self._added: list[onnx.NodeProto] = []
 
     def rewire(self, node: onnx.NodeProto, slot: int, name: str) -> None:
         self._nodes[node.output[0]].input[slot] = name
@@ -100,25 +102,14 @@ class _Editor:
 
     def finished(self) -> onnx.ModelProto:
         """With its nodes in order, and without what no output needs."""
-        graph, ordered = self._model.graph, []
-        needed: set[str] = set()
-
-        def visit(name: str) -> None:
-            if name not in needed and (node := self._nodes.get(name)):
-                needed.update(node.output)
-                for each in node.input:
-                    visit(each)
-                ordered.append(node)
-            needed.add(name)
-
-        for output in graph.output:
-            visit(output.name)
-        constants = [each for each in graph.initializer if each.name in needed]
-        graph.CopyFrom(helper.make_graph(ordered, graph.name, graph.input, graph.output, constants))
+        graph = self._model.graph
+        graph.node.extend(self._added)
+        keep_outputs(self._model, [output.name for output in graph.output])
         return self._model
 
     def _add(self, kind: str, inputs: list[str], output: str, **axis: Any) -> None:
         self._nodes[output] = helper.make_node(kind, inputs, [output], **axis)
+        self._added.append(self._nodes[output])
 
     def _constant(self, name: str, values: Any) -> str:
         self._model.graph.initializer.append(numpy_helper.from_array(np.asarray(values), name))

@@ -10,7 +10,7 @@ from typing_extensions import Unpack
 from .fingers.crop import PRINT_ZOOM, Crop
 from .fingers.hints import HintOptions, Hints
 from .images.region import Pose
-from .matching.ridges import FingerSource, Ridges, clearest_ridges, read_ridges
+from .matching.ridges import FingerSource, Ridges, clearest, read_ridges, usable_ridges
 from .runtime import Model, shared_runtime
 from .runtime.backends import Backend, Precision
 from .runtime.contract import CROP_SHAPE
@@ -56,7 +56,7 @@ class Enhancer:
         A contact print keeps its size and place. A photo gives its clearest fingertip as a scanner
         would: upright, mirrored, flattened and at about 500 dpi.
         """
-        ridges = clearest_ridges(self.runtime, image, Hints(**hints))
+        ridges = clearest(usable_ridges(self.runtime, image, Hints(**hints), "ridges"))
         relief, reliability, pose = self._whole_finger(ridges)
         if ridges.crop.kind == "contact":
             size = (ridges.crop.shown.max(0) + 1).astype(int).tolist()
@@ -77,7 +77,7 @@ class Enhancer:
         pose, tiles, starts = _tiling(ridges.crop)
         relief, reliability, weights = np.zeros((3, *pose.shape), np.float32)
         as_seen = ridges.crop.as_printed
-        for tile, (x, y) in zip(read_ridges(self.runtime, tiles), starts, strict=True):
+        for tile, (x, y) in zip(read_ridges(self.runtime, tiles, "ridges"), starts, strict=True):
             place = np.s_[y : y + CROP_SHAPE[0], x : x + CROP_SHAPE[1]]
             chances = cv2.resize(tile.outputs["reliability"], CROP_SHAPE[::-1])
             relief[place] += tile.outputs["enhanced"][as_seen] * _TILE_WEIGHTS

@@ -9,11 +9,12 @@ from typing_extensions import Unpack
 
 from .errors import ArgumentError, TemplateError
 from .fingers.hints import HintOptions, Hints
-from .matching.ridges import FingerSource, Ridges, clearest_ridges, read_ridges, usable_ridges
+from .matching.ridges import FingerSource, Ridges, clearest, read_ridges, usable_ridges
 from .matching.scorer import DEFAULT_FMR, FMR_EXPONENTS, Scorer
 from .matching.template import MOST_CELLS, Template, pack_template
 from .runtime import Model, shared_runtime
 from .runtime.backends import Backend, Precision
+from .runtime.catalogue import packaged_bundle
 from .runtime.contract import MAP_SHAPE
 
 _TOLERATED_TURN = math.radians(25)  # descriptors bear this much; estimates of less are mostly noise
@@ -43,7 +44,9 @@ class Matcher:
     ) -> None:
         self.runtime = shared_runtime(model, backend, precision, threads)
         self.threads = self.runtime.threads
-        self.backend, self.precision, self.backend_reason = self.runtime.network("ridges").choice
+        self.backend, self.precision, self.backend_reason = self.runtime.network(
+            "descriptors"
+        ).choice
         # The matching model's own id, which stays when the quality model or the finder changes.
         self.model_id = self.runtime.bundle.network("ridges").id
         self.scorer = Scorer(self.runtime.bundle)
@@ -53,7 +56,7 @@ class Matcher:
 
     def template(self, image: FingerSource, **hints: Unpack[HintOptions]) -> Template:
         """Of the clearest finger. Raises `NoFingerError` if none has usable ridges."""
-        return self._template(clearest_ridges(self.runtime, image, Hints(**hints)))
+        return self._template(clearest(usable_ridges(self.runtime, image, Hints(**hints))))
 
     def templates(self, image: FingerSource, **hints: Unpack[HintOptions]) -> list[Template]:
         """One for each finger with usable ridges, from left to right as they point up."""
@@ -67,7 +70,7 @@ class Matcher:
             if template.model_id != self.model_id:
                 raise TemplateError(
                     f"the template was made by model {template.model_id}, and this matcher has "
-                    f"model {self.model_id}: load that bundle, or enrol the finger again"
+                    f"model {self.model_id}: {_remedy(template.model_id)}, or enrol again"
                 )
         score = self.scorer.score(first, second)
         return Match(score, score >= self.threshold(fmr))
@@ -91,8 +94,16 @@ class Matcher:
         return describe(ridges, self.model_id)
 
 
+def _remedy(model_id: str) -> str:
+    if packaged_bundle(model_id):
+        return f"make and compare both templates with Matcher({model_id!r})"
+    return "give Matcher the folder of the bundle that made it"
+
+
 def describe(ridges: Ridges, model_id: str) -> Template:
     priority = (ridges.reliability * _PREFERENCE).ravel()
     kept = np.sort(np.argsort(-priority)[: min(np.count_nonzero(priority), MOST_CELLS)])
     descriptors = ridges.descriptors.reshape(len(priority), -1)[kept]
-    return pack_template(model_id, ridges.outputs["embedding"], descriptors, _PLACES[kept])
+    return pack_template(
+        model_id, ridges.outputs["embedding"], descriptors, _PLACES[kept], ridges.crop.name
+    )

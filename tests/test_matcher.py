@@ -84,11 +84,11 @@ def test_a_template_survives_storage(matcher, template):
     assert np.linalg.norm(template.embedding) == pytest.approx(1)
 
 
-def test_format_1_is_laid_out_as_documented():
+def test_the_format_is_laid_out_as_documented():
     made = pack_template(
         "0123456789abcdef", np.ones(512), np.eye(64)[[0]] - np.eye(64)[[32]], np.array([[3, 5]])
     )
-    header = b"EFQT\x01\x00" + bytes.fromhex("0123456789abcdef") + b"\x01\x00"
+    header = b"EFQT\x02\x00" + bytes.fromhex("0123456789abcdef") + b"\x01\x00"
     assert made.to_bytes()[:-4] == header + b"\x7f" * 512 + b"\x03\x05\x1f" + b"\x88" * 31
 
 
@@ -102,9 +102,16 @@ def test_any_damage_is_refused(template, draw):
             Template.from_bytes(damaged)
 
 
+def test_a_template_carries_its_fingers_name(matcher, template):
+    named = Template.from_bytes(template.named(edgefq.FingerName.LEFT_RING).to_bytes())
+    assert template.name is None and named.name is edgefq.FingerName.LEFT_RING
+    assert named.named(None) == template and named.to_bytes()[15] >> 4 == 9
+    assert matcher.compare(named, template) == matcher.compare(template, template)
+
+
 def test_a_newer_format_is_named(template):
-    with pytest.raises(edgefq.TemplateError, match="format 2"):
-        Template.from_bytes(b"EFQT\x02" + template.to_bytes()[5:])
+    with pytest.raises(edgefq.TemplateError, match="format 3"):
+        Template.from_bytes(b"EFQT\x03" + template.to_bytes()[5:])
 
 
 @given(st.lists(st.tuples(st.integers(4, 700), st.integers(0, 255)), max_size=9), st.integers(0, 3))

@@ -16,7 +16,7 @@ from ..matching.template import Template
 from ..runtime import Model, shared_runtime
 from ..system.files import new_file
 from .database import Database
-from .kept_model import KeptBundle
+from .kept_model import kept_bundle
 from .postgres import SCHEMES, Postgres
 from .ranking import Hit, rank
 from .records import Records
@@ -58,7 +58,9 @@ class Gallery:
                         f"{self._database.name} holds templates of model {self.model_id}, not of "
                         f"{offered}: open it without naming a model, and it uses its own"
                     )
-                self.runtime = shared_runtime(KeptBundle(self._database), threads=threads)
+                self.runtime = shared_runtime(
+                    kept_bundle(self._database, self.model_id), threads=threads
+                )
             self._scorer = Scorer(self.runtime.bundle)
         except BaseException:
             self.close()

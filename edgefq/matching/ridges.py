@@ -51,12 +51,6 @@ class Ridges:
         energy = np.einsum("yxc,yxc->yx", self.descriptors, self.descriptors)
         return float((energy * self.reliability).sum()) / self.evidence
 
-    @property
-    def sureness(self) -> float:
-        """The mean square of the enhanced ridges over the finger; clean ones give about 0.5."""
-        relief = self.outputs["enhanced"]
-        return float(np.vdot(relief, relief)) / max(cv2.countNonZero(self.crop.mask), 1)
-
     def upright(self) -> Crop:
         """The crop, turned back by as much as the network finds it turned."""
         cos, sin = self.outputs["direction"].tolist()
@@ -66,26 +60,29 @@ class Ridges:
         return replace(self.crop, pose=replace(self.crop.pose, up=up))
 
 
-def read_ridges(runtime: Runtime, crops: Sequence[Crop]) -> list[Ridges]:
-    outputs = runtime.run("ridges", [crop.planes[crop.as_printed] for crop in crops])
+def read_ridges(
+    runtime: Runtime, crops: Sequence[Crop], network: str = "descriptors"
+) -> list[Ridges]:
+    """The network `ridges` also draws the enhanced print."""
+    outputs = runtime.run(network, [crop.planes[crop.as_printed] for crop in crops])
     return [Ridges(*each) for each in zip(crops, outputs, strict=True)]
 
 
-def usable_ridges(runtime: Runtime, source: FingerSource, hints: Hints) -> list[Ridges]:
+def usable_ridges(
+    runtime: Runtime, source: FingerSource, hints: Hints, network: str = "descriptors"
+) -> list[Ridges]:
     """Of each finger that shows enough to match. Raises `NoFingerError` if none does."""
-    evidence, variety, sureness = (
-        runtime.bundle.threshold("ridges", f"least_{x}")
-        for x in ("evidence", "variety", "sureness")
+    evidence, variety = (
+        runtime.bundle.threshold("ridges", f"least_{x}") for x in ("evidence", "variety")
     )
-    found = read_ridges(runtime, _crops(runtime, source, hints))
-    sure = [each for each in found if each.sureness >= sureness]
-    if usable := [each for each in sure if each.evidence >= evidence and each.variety >= variety]:
+    found = read_ridges(runtime, _crops(runtime, source, hints), network)
+    if usable := [each for each in found if each.evidence >= evidence and each.variety >= variety]:
         return usable
     raise NoFingerError("no usable ridges show: the finger is blurred, too far away or badly lit")
 
 
-def clearest_ridges(runtime: Runtime, source: FingerSource, hints: Hints) -> Ridges:
-    return max(usable_ridges(runtime, source, hints), key=lambda each: each.evidence)
+def clearest(found: list[Ridges]) -> Ridges:
+    return max(found, key=lambda each: each.evidence)
 
 
 def _crops(runtime: Runtime, source: FingerSource, hints: Hints) -> Sequence[Crop]:

@@ -9,13 +9,18 @@ import numpy as np
 
 from .. import _kernels
 from ..errors import ArgumentError, TemplateError
+from ..fingers.names import FingerName
 from ..runtime.contract import DESCRIPTOR_SIZE, EMBEDDING_SIZE
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_CELLS = 448  # which keeps a template under 16 KB
 
 _MAGIC = b"EFQT"
-_HEADER = struct.Struct("<4sH8sH")  # magic, format version, model id, number of cells
+# Magic, format version, model id, then the number of cells with the finger's position code in its
+# top four bits. Format 1 differs only in that those are always zero.
+_HEADER = struct.Struct("<4sH8sH")
+_COUNT_BITS = 12
+_NAMES = (None, *FingerName)
 _CHECKSUM = struct.Struct("<I")
 _CELL_BYTES = 2 + DESCRIPTOR_SIZE // 2
 _ZERO_LEVEL = 8  # a descriptor's values are stored as four bits each
@@ -29,11 +34,18 @@ class Template:
 
     _data: bytes = field(repr=False)
     model_id: str = field(compare=False)
+    name: FingerName | None = field(repr=False, compare=False)
     embedding: np.ndarray = field(repr=False, compare=False)  # 512 floats of unit length
     cells: _kernels.Cells = field(repr=False, compare=False)
 
     def to_bytes(self) -> bytes:
         return self._data
+
+    def named(self, name: FingerName | None) -> "Template":
+        """The same template, as that finger's."""
+        if name not in _NAMES:
+            raise ArgumentError(f"a finger's name is a FingerName or None, not {name!r}")
+        return _sealed(self.model_id, name, self._data[_HEADER.size : -_CHECKSUM.size])
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
         return Template.from_bytes, (self._data,)
@@ -46,14 +58,17 @@ class Template:
             raise TemplateError("this is not an edgefq template")
         data = bytes(data)
         _, version, model_id, count = _HEADER.unpack_from(data)
-        if version != FORMAT_VERSION:
+        position, count = divmod(count, 1 << _COUNT_BITS)
+        if not 1 <= version <= FORMAT_VERSION:
             raise TemplateError(
-                f"the template has format {version}, and this edgefq reads {FORMAT_VERSION}"
+                f"the template has format {version}, and this edgefq reads up to {FORMAT_VERSION}"
             )
         body = data[: -_CHECKSUM.size]
         whole = count <= MOST_CELLS and len(body) == EMBEDDING_BYTES.stop + count * _CELL_BYTES
         if not whole or data[len(body) :] != _CHECKSUM.pack(zlib.crc32(body)):
             raise TemplateError("the template is damaged: its length or checksum is wrong")
+        if position >= len(_NAMES):
+            raise TemplateError(f"the template is damaged: no finger has position {position}")
 
         embedding = np.frombuffer(body[EMBEDDING_BYTES], np.int8).astype(np.float32)
         rows = np.frombuffer(body, np.uint8, offset=EMBEDDING_BYTES.stop)
@@ -65,18 +80,26 @@ class Template:
             raise TemplateError("the template is damaged: its embedding is empty")
         embedding /= length
         embedding.flags.writeable = False
-        return Template(data, model_id.hex(), embedding, cells)
+        return Template(data, model_id.hex(), _NAMES[position], embedding, cells)
 
 
 def pack_template(
-    model_id: str, embedding: np.ndarray, descriptors: np.ndarray, places: np.ndarray
+    model_id: str,
+    embedding: np.ndarray,
+    descriptors: np.ndarray,
+    places: np.ndarray,
+    name: FingerName | None = None,
 ) -> Template:
     """Only directions matter, so each vector is scaled to fill its range of levels."""
     levels = (_quantised(descriptors, _kernels.LARGEST_LEVEL) + _ZERO_LEVEL).view(np.uint8)
     low, high = np.split(levels, 2, axis=1)
     rows = np.concatenate([places.astype(np.uint8), low | (high << 4)], axis=1)
-    header = _HEADER.pack(_MAGIC, FORMAT_VERSION, bytes.fromhex(model_id), len(rows))
-    body = header + _quantised(embedding, 127).tobytes() + rows.tobytes()
+    return _sealed(model_id, name, _quantised(embedding, 127).tobytes() + rows.tobytes())
+
+
+def _sealed(model_id: str, name: FingerName | None, content: bytes) -> Template:
+    count = (len(content) - EMBEDDING_SIZE) // _CELL_BYTES | _NAMES.index(name) << _COUNT_BITS
+    body = _HEADER.pack(_MAGIC, FORMAT_VERSION, bytes.fromhex(model_id), count) + content
     return Template.from_bytes(body + _CHECKSUM.pack(zlib.crc32(body)))
 
 

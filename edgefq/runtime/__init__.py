@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import check_choice
 from .backends import Backend, LoadedNetwork, Precision, load_network
 from .bundle import Bundle
+from .catalogue import open_bundle
 from .threads import thread_count
 
 Outputs = dict[str, np.ndarray]
@@ -68,7 +69,7 @@ def shared_runtime(
     """The one that is in use with these settings, or a new one. A runtime stands for itself."""
     if isinstance(model, Runtime):
         return model
-    bundle = model if isinstance(model, Bundle) else Bundle(model)
+    bundle = model if isinstance(model, Bundle) else open_bundle(model)
     runtime = Runtime(bundle, backend, precision, threads)
     with _loading:
         key = (bundle.folder, bundle.digest, backend, precision, runtime.threads)

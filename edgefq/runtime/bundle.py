@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from .migrations import from_format_1
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parents[1] / "models"
+MATCHING_NETWORKS = ("ridges", "descriptors")
 CONTRACT = {
     "thumbnail_shape": list(contract.THUMBNAIL_SHAPE),
     "crop_shape": list(contract.CROP_SHAPE),
@@ -34,6 +36,7 @@ class Graph:
 
 @dataclass(frozen=True)
 class Network:
+    folder: Path
     id: str  # the same at every precision
     graphs: dict[str, dict[str, str]]  # by precision, the SHA-256 of each file, the graph first
     thresholds: dict[str, float]
@@ -56,8 +59,13 @@ class Bundle:
                 )
             if self.manifest["contract"] != CONTRACT:
                 raise ModelError(f"{path} was trained for other inputs than edgefq prepares")
+            entries = self.manifest["networks"]
+            for part, whole in contract.PARTS.items():
+                if whole in entries:
+                    entries.setdefault(part, entries[whole])
             self._networks = {
                 name: Network(
+                    self.folder,
                     _checked_id(entry["id"]),
                     {key: {k: str(v) for k, v in x.items()} for key, x in entry["graphs"].items()},
                     {key: _finite(value) for key, value in entry["thresholds"].items()},
@@ -67,7 +75,7 @@ class Bundle:
                         if x
                     },
                 )
-                for name, entry in self.manifest["networks"].items()
+                for name, entry in entries.items()
             }
         except OSError as error:
             raise ModelError(f"{self.folder} is not a bundle: {path}: {error.strerror}") from error
@@ -81,6 +89,15 @@ class Bundle:
         ) as error:
             raise ModelError(f"{path} is damaged: {error!r}") from error
 
+    def with_matching_model(self, other: "Bundle") -> "Bundle":
+        """This bundle's other networks, with those that make the other's templates."""
+        joined = copy(self)
+        entries = {name: other.manifest["networks"].get(name) for name in MATCHING_NETWORKS}
+        joined.manifest = self.manifest | {"networks": self.manifest["networks"] | entries}
+        joined._networks = self._networks | {x: other.network(x) for x in MATCHING_NETWORKS}
+        joined.digest = short_id(self.digest, other.digest, str(other.folder))
+        return joined
+
     def network(self, name: str) -> Network:
         if name not in self._networks:
             raise ModelError(f"{self.folder} has no {name} network")
@@ -93,26 +110,30 @@ class Bundle:
 
     def files(self, name: str) -> list[Path]:
         """Of every graph of a network, checked."""
-        graphs = self.network(name).graphs
+        folder, graphs = self.network(name).folder, self.network(name).graphs
         for precision in graphs:
             self.graph(name, precision)
-        return sorted({self.folder / file for files in graphs.values() for file in files})
+        return sorted({folder / file for files in graphs.values() for file in files})
 
     def graph(self, name: str, precision: str) -> Graph:
-        files = self.network(name).graphs.get(precision)
+        folder, files = self.network(name).folder, self.network(name).graphs.get(precision)
         if not files:
-            raise ModelError(f"{self.folder} has no {precision} graph of its {name} network")
+            raise ModelError(f"{folder} has no {precision} graph of its {name} network")
         for file, expected in files.items():
-            path = self.folder / file
+            path = folder / file
             if Path(file).name != file or not path.is_file():
-                raise ModelError(f"{self.folder} lacks {file}")
+                raise ModelError(f"{folder} lacks {file}")
             if file_digest(path) != expected:
                 raise ModelError(f"{path} is damaged: it does not have the hash in the manifest")
-        return Graph(self.folder / next(iter(files)), short_id(*files.values()))
+        return Graph(folder / next(iter(files)), short_id(*files.values()))
+
+
+def is_model_id(text: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{16}", text))
 
 
 def _checked_id(text: str) -> str:
-    if not re.fullmatch("[0-9a-f]{16}", text):
+    if not is_model_id(text):
         raise ValueError(f"{text!r} is not a model id")
     return text
 

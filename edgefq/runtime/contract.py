@@ -11,9 +11,13 @@ INPUT_SHAPES = {
     "finder": (*THUMBNAIL_SHAPE, 4),
     "quality": (*CROP_SHAPE, 2),
     "ridges": (*CROP_SHAPE, 2),
+    "descriptors": (*CROP_SHAPE, 2),
 }
 OUTPUTS = {
     "finder": ("regions", "poses", "contact"),
     "quality": ("contact_score", "photo_score", "map"),
     "ridges": ("descriptors", "reliability", "embedding", "direction", "enhanced"),
+    "descriptors": ("descriptors", "reliability", "embedding", "direction"),
 }
+# Graphs that compute only some of another network's outputs, from its files of weights.
+PARTS = {"descriptors": "ridges"}

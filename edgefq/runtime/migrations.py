@@ -5,7 +5,6 @@ from typing import Any
 # Format 1 left these to the code, so they belong to every network that it holds.
 _FORMAT_1_THRESHOLDS: dict[str, dict[str, float]] = {
     "quality": {"enrolment": 50},
-    "ridges": {"least_sureness": 0.06},
 }
 
 

@@ -1,19 +1,59 @@
-"""What users stored with an earlier release still opens. The template is of a generated finger."""
+"""What users stored with an earlier release still opens.
+
+Commit ffe6c3d made the template and the gallery from the generated samples. The gallery has
+print_1.png as "ann", and its bundle had the INT8 graphs alone, which keeps the file small.
+"""
 
 import json
+import lzma
 import shutil
 from pathlib import Path
 
+import pytest
+
 import edgefq
+from edgefq.runtime import catalogue
 from edgefq.runtime.bundle import MANIFEST, SHIPPED
 
+HERE = Path(__file__).parent
 
-def test_a_format_1_template_still_matches(matcher, samples):
-    stored = (Path(__file__).parent / "print_1.template").read_bytes()
+
+@pytest.fixture
+def released_gallery(tmp_path):
+    (path := tmp_path / "people.db").write_bytes(
+        lzma.decompress((HERE / "people.db.xz").read_bytes())
+    )
+    return path
+
+
+def test_a_format_1_template_matches_with_the_model_that_its_id_names(matcher, samples):
+    stored = (HERE / "print_1.template").read_bytes()
     template = edgefq.Template.from_bytes(stored)
-    assert template.to_bytes() == stored
-    assert matcher.compare(template, matcher.template(samples / "print_1.png")).score > 70
-    assert matcher.compare(template, matcher.template(samples / "finger.jpg")).is_match
+    assert template.to_bytes() == stored and template.name is None
+    with pytest.raises(edgefq.TemplateError, match=rf"Matcher\('{template.model_id}'\)"):
+        matcher.compare(template, template)
+    released = edgefq.Matcher(template.model_id, backend="cpu")
+    assert released.compare(template, released.template(samples / "print_1.png")).score > 70
+    assert released.compare(template, released.template(samples / "finger.jpg")).is_match
+
+
+def test_an_unknown_model_id_is_named():
+    with pytest.raises(edgefq.ModelError, match="no matching model 0123456789abcdef"):
+        edgefq.Matcher("0123456789abcdef")
+
+
+@pytest.mark.parametrize("in_the_package", [True, False])
+def test_a_format_1_gallery_searches_with_its_own_model(
+    released_gallery, samples, monkeypatch, in_the_package
+):
+    if not in_the_package:
+        monkeypatch.setattr("edgefq.gallery.kept_model.packaged_bundle", lambda _: None)
+    with edgefq.Gallery(released_gallery, create=False) as gallery:
+        assert (catalogue.RELEASED / gallery.model_id).is_dir() and gallery.counts() == {"ann": 1}
+        (hit,) = gallery.search(gallery.matcher.template(samples / "finger.jpg"))
+        assert hit.id == "ann" and hit.is_match
+        gallery.add("ann", gallery.matcher.template(samples / "print_2.png"))
+        assert gallery.counts() == {"ann": 2}
 
 
 def test_a_bundle_needs_no_answers_table_or_tensorrt_graph(tmp_path, assessor, contact):

@@ -1,5 +1,6 @@
-"""The two shipped networks. Both are plain convolutions, which INT8 kernels run fastest."""
+"""The finder and the ridge network: convolutions and ReLUs, which INT8 kernels run fastest."""
 
+import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -7,6 +8,9 @@ from torch.nn import functional as F
 from edgefq.runtime.contract import DESCRIPTOR_SIZE, EMBEDDING_SIZE
 
 from ..run import Model
+
+FINDER_ENCODER = "mobilenetv4_conv_small"
+WIDE, NARROW = (48, 96, 128), (32, 64, 96)  # a ridge network's channels at strides 4, 8 and 16
 
 
 def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -61,17 +65,21 @@ class FinderNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.stride4 = nn.Sequential(conv(4, 16, kernel=4, stride=2), conv(16, 32, stride=2))
-        self.stride8 = nn.Sequential(conv(32, 48, stride=2), conv(48, 48))
-        self.stride16 = nn.Sequential(conv(48, 64, stride=2), Residual(64))
-        self.stride32 = nn.Sequential(conv(64, 80, stride=2), Residual(80))
-        self.context = conv(80, 80, kernel=1)
-        self.up16 = Merge(80, 64, 64)
-        self.up8 = Merge(64, 48, 48)
+        body = timm.create_model(FINDER_ENCODER)
+        stem = nn.Conv2d(4, 32, 3, 2, 1, bias=False)  # the encoder's own, with a fourth channel
+        self.stride4 = nn.Sequential(
+            stem, body.get_submodule("bn1"), body.get_submodule("blocks.0")
+        )
+        self.stride8, self.stride16, self.stride32 = (
+            body.get_submodule(f"blocks.{stage}") for stage in (1, 2, 3)
+        )
+        self.context = conv(128, 128, kernel=1)
+        self.up16 = Merge(128, 96, 64)
+        self.up8 = Merge(64, 64, 48)
         self.up4 = Merge(48, 32, 32)
         self.regions = nn.Conv2d(32, 3 * 4, 1)
         self.poses = nn.Conv2d(32, 3, 1)
-        self.contact = nn.Conv2d(80, 1, 1)
+        self.contact = nn.Conv2d(128, 1, 1)
 
     def forward(self, thumbnails: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         x4 = self.stride4(from_bytes(thumbnails))
@@ -87,21 +95,22 @@ class FinderNet(nn.Module):
 class RidgeNet(nn.Module):
     """One encoder over a crop's ridge planes, with a head for each job."""
 
-    WIDTHS = (32, 64, 96)  # of what `encode` returns
-
-    def __init__(self) -> None:
+    def __init__(self, widths: tuple[int, int, int] = WIDE) -> None:
         super().__init__()
-        self.stride4 = nn.Sequential(conv(2, 32, kernel=8, stride=4), Residual(32))
-        self.stride8 = nn.Sequential(conv(32, 64, stride=2), Residual(64))
-        self.stride16 = nn.Sequential(conv(64, 96, stride=2), Residual(96), Residual(96))
-        self.up8 = Merge(96, 64, 64)
-        self.descriptor_head = nn.Conv2d(64, DESCRIPTOR_SIZE + 1, 1)
-        self.embedding_cells = conv(96, 256, kernel=1)
+        self.widths = fine, cells, coarse = widths
+        self.stride4 = nn.Sequential(conv(2, fine, kernel=8, stride=4), Residual(fine))
+        self.stride8 = nn.Sequential(conv(fine, cells, stride=2), Residual(cells))
+        self.stride16 = nn.Sequential(
+            conv(cells, coarse, stride=2), Residual(coarse), Residual(coarse)
+        )
+        self.up8 = Merge(coarse, cells, cells)
+        self.descriptor_head = nn.Conv2d(cells, DESCRIPTOR_SIZE + 1, 1)
+        self.embedding_cells = conv(coarse, 256, kernel=1)
         self.embedding_head = nn.Sequential(
             nn.Linear(256, EMBEDDING_SIZE), nn.BatchNorm1d(EMBEDDING_SIZE)
         )
         self.direction_head = nn.Linear(256, 2)
-        self.up4 = Merge(64, 32, 32)
+        self.up4 = Merge(cells, fine, 32)
         self.enhancement_head = nn.Conv2d(32, 16, 1)
 
     def encode(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:

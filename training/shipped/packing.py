@@ -48,7 +48,6 @@ def pack_matching(run: Run, folder: Path, fingers: Fingers, thumbnails: Tensor) 
     export_network(writer, "ridges", RidgeModel(run.trained("ridges", RidgeNet())), crops)
 
     refusals = {"least_evidence": _LEAST_EVIDENCE, "least_variety": _LEAST_VARIETY}
-    refusals["least_sureness"] = 0.06
     writer.set_thresholds("ridges", {f"fmr_1e-{n}": _UNREACHABLE for n in FMR_EXPONENTS} | refusals)
     scores = _non_mated_scores(run, Matcher(folder, backend="cpu", threads=1))
     writer.set_thresholds("ridges", fmr_thresholds(scores))

@@ -11,7 +11,7 @@ from edgefq.errors import ModelError
 from edgefq_calibration.layers import FloatGraph
 
 from ...labels.matchers import bozorth3_points
-from ..networks import RidgeNet, conv, from_bytes
+from ..networks import NARROW, RidgeNet, conv, from_bytes
 
 _SCORE_PER_EVIDENCE = 0.8
 _GOOD_MAP = 0.45  # the mean of a good capture's maps
@@ -39,7 +39,7 @@ class QualityModel(nn.Module):
     def __init__(self, start: RidgeNet) -> None:
         super().__init__()
         self.stride4, self.stride8, self.stride16 = start.stride4, start.stride8, start.stride16
-        fine, cells, coarse = start.WIDTHS
+        fine, cells, coarse = start.widths
         # The deep layers have learnt to see through damage, so the heads get the early ones too.
         self.from4, self.from8 = (
             conv(fine, 32, kernel=4, stride=4),
@@ -80,7 +80,7 @@ def _as_score(points: Tensor) -> Tensor:
 
 def model_from_graph(graph: FloatGraph) -> QualityModel:
     """A bundle's network, whose normalisation layers are folded into its convolutions."""
-    model, weights = QualityModel(RidgeNet()), graph.constants
+    model, weights = QualityModel(RidgeNet(NARROW)), graph.constants
     for parent in list(model.modules()):
         for name, child in parent.named_children():
             if isinstance(child, nn.BatchNorm2d):
