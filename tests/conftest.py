@@ -1,18 +1,30 @@
 """Every image in the tests is synthetic."""
 
+import runpy
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
 
 import edgefq
+from edgefq_training.synth.video import RATE, approach
 
+PICTURES = Path(__file__).parent / "pictures"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_ignore_collect(collection_path):
+    """Leaves out the folders whose subject is an extra that is not installed."""
+    needs = {"training": "timm", "calibration": "onnx", "server": "starlette"}
+    module = needs.get(collection_path.name)
+    return True if module and not find_spec(module) else None
 
 
 @pytest.fixture(scope="session")
@@ -43,30 +55,32 @@ def matcher():
 
 @pytest.fixture(scope="session")
 def prints(tmp_path_factory):
-    """A folder of six fingers with three contact prints each."""
-    from edgefq_training.synth.dataset import Request, write_dataset
-
+    """A folder of six fingers with three contact prints each, and the first ones' clean truth."""
     folder = tmp_path_factory.mktemp("prints")
-    write_dataset(folder, Request("contact", 6, 3, 0.4, (0, 0), seed=11), "cpu")
+    (folder / "truth").mkdir()
+    for stored in (PICTURES / "prints").rglob("*.avif"):
+        name = stored.relative_to(PICTURES / "prints").with_suffix(".png")
+        Image.open(stored).convert("L").save(folder / name)
+    rows = [f"{path.name},{path.name[:4]},500\n" for path in sorted(folder.glob("*.png"))]
+    (folder / "manifest.csv").write_text("".join(["path,finger,dpi\n", *rows]))
     return folder
 
 
 @pytest.fixture(scope="session")
-def scene():
-    """Makes a well-lit scene as RGB, with a mask for each raised fingertip."""
-    import torch
+def scene(tmp_path_factory):
+    """Gives a well-lit scene as RGB, with a mask for each raised fingertip."""
 
-    from edgefq_training.synth.hands import DIGITS
-    from edgefq_training.synth.masters import masters
-    from edgefq_training.synth.scenes import Shot, scenes
+    def load(gesture, width, seed=0, tone=5, shape=(540, 720), person=5):
+        name = "-".join(map(str, (gesture, width, seed, tone, *shape, person)))
+        if not ((folder := PICTURES / "scenes") / f"{name}.avif").exists():
+            pytest.importorskip("torch", reason=f"run {PICTURES / 'draw.py'} {name} to store it")
+            folder = tmp_path_factory.mktemp("scene")
+            runpy.run_path(PICTURES / "draw.py")["store_scene"](name, folder)
+        tips = np.asarray(Image.open(folder / f"{name}.tips.webp").convert("L"))
+        masks = [tips == digit for digit in np.unique(tips[tips > 0])]
+        return np.array(Image.open(folder / f"{name}.avif")), masks
 
-    def make(gesture, width, seed=0, tone=5, shape=(540, 720), person=5):
-        digits = masters(person, DIGITS, torch.device("cpu")).transpose(0, 1)
-        made = scenes(seed, Shot(shape, gesture, width, harm=0, tone=tone), digits)
-        tips = ((made.tip > 0.5) * (made.digit + 1))[0, 0].numpy()
-        return made.rgb[0].permute(1, 2, 0).numpy(), [tips == n for n in np.unique(tips[tips > 0])]
-
-    return make
+    return load
 
 
 @pytest.fixture(scope="session")
@@ -101,8 +115,6 @@ def edgefq_command():
 @pytest.fixture(scope="session")
 def video(tmp_path_factory, photo):
     """The sample photo's finger comes closer and into focus."""
-    from edgefq_training.synth.video import RATE, approach
-
     path = tmp_path_factory.mktemp("video") / "approach.avi"
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), RATE, (960, 1080))
     for frame in approach(photo[:, 480:1440, ::-1].copy(), 350, seed=1):

@@ -40,7 +40,7 @@ def test_a_turned_print_matches(matcher, template, samples, angle):
 
 
 def test_each_finger_of_a_hand_gets_its_own_template(matcher, scene):
-    rgb, _ = scene("together", 240, shape=(1200, 1600))
+    rgb, _ = scene("together", 220, seed=4, shape=(1080, 1920))
     templates = matcher.templates(rgb, color="rgb")
     assert len(templates) == 4 and matcher.template(rgb, color="rgb") in templates
     assert not any(matcher.compare(*pair).is_match for pair in combinations(templates, 2))

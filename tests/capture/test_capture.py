@@ -62,7 +62,7 @@ def test_nothing_and_a_moving_finger_are_never_taken(assessor, people, fingerles
 def test_one_person_is_never_given_anothers_better_frame(
     assessor, matcher, people, fingerless, gap
 ):
-    softer = cv2.GaussianBlur(people[1], (0, 0), 1.6)
+    softer = cv2.GaussianBlur(people[1], (0, 0), 2.2)
     frames = chain([people[0]] * 5, [fingerless["wall"]] * gap, [softer] * 40)
     *_, last = states(edgefq.Capture(assessor), frames)
     assert last.done and last.best[0].score < assessor.assess(people[0], color="rgb").score

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgefq import _kernels
-from edgefq_training.synth.scenes import MONK_TONES
+
+SKIN_TONES = [(246, 237, 228), (234, 218, 186), (160, 126, 86), (96, 65, 52), (41, 36, 32)]
 
 
 def reference(rgb, prior):
@@ -44,6 +45,6 @@ def test_colour_moves_a_misplaced_edge_for_every_tone(backdrop, light):
     x = np.tile(np.arange(60), (40, 1))
     prior, is_skin = ((30 - x) / 4).astype(np.float32), x < 25
     noise = np.random.default_rng(0).normal(0, 1, (40, 60, 1))
-    for tone in MONK_TONES:
+    for tone in SKIN_TONES:
         rgb = (np.where(is_skin[..., None], tone, backdrop) * light + noise).astype(np.uint8)
         assert np.mean((_kernels.skin_log_odds(rgb, prior) > 0) == is_skin) > 0.99, tone
