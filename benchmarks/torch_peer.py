@@ -2,19 +2,19 @@
 
 import numpy as np
 import torch
+from torch.fx.experimental.optimization import fuse
 
 from edgefq.evaluation.latency import Latency, milliseconds
 from edgefq.runtime.bundle import Bundle
 from edgefq.runtime.contract import INPUT_SHAPES
 from edgefq_calibration.layers import FloatGraph
-from edgefq_training.shipped.networks import channels_last
+from edgefq_training.devices import channels_last
 from edgefq_training.shipped.quality.network import model_from_graph
 
 torch.backends.cudnn.benchmark = True
-model = channels_last(
-    model_from_graph(FloatGraph(Bundle().graph("quality", "fp32").path)).cuda().half()
-)
 host = torch.from_numpy(np.zeros((1, *INPUT_SHAPES["quality"]), np.uint8)).pin_memory()
+model = fuse(model_from_graph(FloatGraph(Bundle().graph("quality", "fp32").path), host))
+model = channels_last(model.cuda().half())
 crop, graph = host.cuda(), torch.cuda.CUDAGraph()
 with torch.no_grad(), torch.autocast("cuda", torch.float16, cache_enabled=False):
     for _ in range(10):

@@ -1,10 +1,12 @@
-"""Which device to compute on."""
+"""Which device to compute on, and in which precision and layout."""
 
 import os
 
 import torch
 
 from edgefq.errors import ArgumentError
+
+from .run import Model
 
 
 def choose_device(name: str) -> torch.device:
@@ -19,3 +21,21 @@ def choose_device(name: str) -> torch.device:
         )
     torch.cuda.set_device(name)
     return torch.device(name)
+
+
+def low_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it; emulated, it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    # A CUDA graph cannot hold the cache, and no weight is used twice in a step.
+    return torch.autocast(device.type, torch.bfloat16, enabled=native, cache_enabled=False)
+
+
+def channels_last(model: Model) -> Model:
+    """The layout in which convolutions run fastest."""
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)
+    return model

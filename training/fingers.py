@@ -15,7 +15,7 @@ from edgefq.fingers.prints import crop_print
 from edgefq.images import read_frame
 from edgefq.images.region import Pose
 
-from .loop import progress
+from .progress import progress
 from .run import Run
 from .synth.draw import blur
 from .synth.masters import MASTER_SHAPE, clarified, masters
@@ -30,23 +30,29 @@ class Fingers:
     real: Tensor  # three planes each: the print's ridges, their Gabor enhancement, and its mask
     real_identities: Tensor
 
+    def to(self, device: torch.device) -> "Fingers":
+        return Fingers(*(x.to(device) for x in (self.generated, self.real, self.real_identities)))
+
     def masters(self, rows: np.ndarray, device: torch.device) -> Tensor:
-        return self.generated[torch.from_numpy(rows), 0].to(device) * (1 / _LEVELS)
+        return self.generated[self._indices(rows), 0].to(device) * (1 / _LEVELS)
+
+    def _indices(self, rows: np.ndarray) -> Tensor:
+        return torch.from_numpy(rows).to(self.generated.device, non_blocking=True)
 
     def pick(
         self, rng: np.random.Generator, count: int, real_share: float, device: torch.device
     ) -> tuple[Tensor, Tensor]:
         """Planes of ridges, clean truth and mask, with each finger's identity."""
         from_real = round(count * real_share) if len(self.real) else 0
-        real = torch.from_numpy(rng.integers(max(len(self.real), 1), size=from_real))
+        real = self._indices(rng.integers(max(len(self.real), 1), size=from_real))
         families = rng.integers(len(self.generated) // SIBLINGS, size=(count, 1))
         rows = SIBLINGS * families + np.arange(SIBLINGS)
-        generated = torch.from_numpy(rows.ravel()[: count - from_real])
+        generated = self._indices(rows.ravel()[: count - from_real])
         ridges = self.generated[generated]
         clean = torch.cat([ridges, ridges, torch.full_like(ridges, _LEVELS)], 1)
         planes = torch.cat([clean, self.real[real]])
         identities = torch.cat([generated, len(self.generated) + self.real_identities[real]])
-        order = torch.from_numpy(rng.permutation(count))
+        order = self._indices(rng.permutation(count))
         return planes[order].to(device) * (1 / _LEVELS), identities[order].to(device)
 
 

@@ -1,129 +1,147 @@
-"""A resumable training loop whose learning rate follows a time budget."""
+"""The training loop: resumable, on one process or several, and within a budget."""
 
+import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 import torch.distributed as dist
-from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+from torch.optim.lr_scheduler import LambdaLR
 
+from edgefq.errors import Error
+
+from .devices import channels_last
+from .optimisers import Optimisers
+from .progress import progress
 from .run import Run
-from .shipped.networks import channels_last
 
-# Takes the step's number and the share of the budget spent, and gives weighted losses by name.
-Step = Callable[[int, float], dict[str, Tensor]]
+Batch = dict[str, Tensor]
+Losses = Callable[[Batch], dict[str, Tensor]]  # already weighted, by name
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
-_WARM_UP_STEPS = 40
+_STEPS_BETWEEN_REPORTS = 20  # reading a loss makes the host wait for the GPU
+_WARM_UP_STEPS, _LONGEST_WARM_UP_SHARE = 100, 0.05
 _COOL_DOWN_SHARE = 0.6
 
 
-class Optimiser:
-    """Muon for the hidden convolutions and AdamW for the rest.
+@dataclass(frozen=True)
+class Budget:
+    """Training ends at whichever limit comes first. `time.process_time` counts CPU seconds."""
 
-    Muon takes matrices, so it is given views of the kernels, which must be channels-last.
+    seconds: float = math.inf
+    steps: float = math.inf
+    clock: Callable[[], float] = time.monotonic
+
+
+@dataclass
+class _Spending:
+    budget: Budget
+    steps: int = 0
+    seconds: float = 0.0
+
+    @property
+    def share(self) -> float:
+        return max(self.steps / self.budget.steps, self.seconds / self.budget.seconds)
+
+    def rate_factor(self, _: int) -> float:
+        warming = max((self.steps + 1) / _WARM_UP_STEPS, self.share / _LONGEST_WARM_UP_SHARE)
+        return min(warming, 1, max(1 - self.share, 0.005) / _COOL_DOWN_SHARE)
+
+
+class _Objective(nn.Module):
+    """A model and its losses as one module, which PyTorch can distribute and capture."""
+
+    def __init__(self, model: nn.Module, losses: Losses) -> None:
+        super().__init__()
+        self.model, self.losses = model, losses
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        return self.losses(batch)
+
+
+def fit(
+    run: Run,
+    name: str,
+    model: nn.Module,
+    batches: Callable[[int], Batch],
+    losses: Losses,
+    budget: Budget,
+    optimisers: Optimisers,
+    cuda_graph: bool = False,
+) -> None:
+    """Trains until the budget is spent, counting what the checkpoint of this name has used.
+
+    `batches` takes a step's number and gives tensors on the run's device. For `cuda_graph` their
+    shapes must not change, and `losses` must copy nothing to or from the host.
     """
-
-    def __init__(self, model: nn.Module, rate: float) -> None:
-        self.rate = rate
-        convolutions = [m for m in model.modules() if isinstance(m, nn.Conv2d)]
-        self.kernels = [m.weight for m in convolutions if m.bias is None and m.groups == 1]
-        self.matrices = [_as_matrix(kernel.detach()) for kernel in self.kernels]
-        hidden = {id(kernel) for kernel in self.kernels}
-        others = [p for p in model.parameters() if id(p) not in hidden]
-        self.parts = [
-            torch.optim.Muon(self.matrices, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(others, weight_decay=0.01, betas=(0.9, 0.99), fused=True),
-        ]
-
-    def step(self, rate_share: float) -> None:
-        for kernel, matrix in zip(self.kernels, self.matrices, strict=True):
-            matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
-        for part in self.parts:
-            part.param_groups[0]["lr"] = self.rate * rate_share
-            part.step()
-
-
-def _as_matrix(kernel: Tensor) -> Tensor:
-    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
-
-
-def fit(run: Run, name: str, model: nn.Module, step: Step, seconds: float, rate: float) -> None:
-    """Trains until `seconds` have been spent, counting those in the checkpoint of this name."""
-    channels_last(model.to(run.device))
-    optimiser = Optimiser(model.train(), rate)
-    steps, spent = 0, 0.0
+    parts = optimisers(channels_last(model.to(run.device)).train())
+    spent = _Spending(budget)
     if run.path(name).exists():
         saved = run.load(name)
         model.load_state_dict(saved["model"])
-        for part, state in zip(optimiser.parts, saved["optimiser"], strict=True):
+        for part, state in zip(parts, saved["optimiser"], strict=True):
             part.load_state_dict(state)
-        steps, spent = saved["steps"], saved["seconds"]
+        spent = _Spending(budget, saved["steps"], saved["seconds"])
+    schedulers = [LambdaLR(part, spent.rate_factor) for part in parts]
+    objective = _prepared(run, _Objective(model, losses), batches, cuda_graph)
 
-    started, saved_at = time.monotonic() - spent, spent
-    means: dict[str, float] = {}
-    with progress(run, name, seconds) as show:
-        while spent < seconds:
-            losses = step(steps, spent / seconds)
+    started, saved_at = budget.clock() - spent.seconds, spent.seconds
+    means = None
+    with progress(run, name, 1) as show:
+        while spent.share < 1:
+            named = objective(batches(spent.steps))
+            values = torch.stack(list(named.values()))
             model.zero_grad()
-            torch.stack(list(losses.values())).sum().backward()
-            spent = _share_gradients(run, model, time.monotonic() - started)
-            steps += 1
-            cooling = max(1 - spent / seconds, 0.01) / _COOL_DOWN_SHARE
-            optimiser.step(min(steps / _WARM_UP_STEPS, cooling, 1))
+            values.sum().backward()
+            spent.steps += 1
+            spent.seconds = _first_process_says(run, budget.clock() - started)
+            for scheduler in schedulers:
+                scheduler.optimizer.step()
+                scheduler.step()
 
-            for key, loss in losses.items():
-                means[key] = 0.98 * means.get(key, loss.item()) + 0.02 * loss.item()
-            show(spent, f"step {steps}: " + ", ".join(f"{k} {v:.3f}" for k, v in means.items()))
-            due = spent >= min(seconds, saved_at + _SECONDS_BETWEEN_CHECKPOINTS)
-            if due and run.rank == 0:
-                states = [part.state_dict() for part in optimiser.parts]
-                counts = {"steps": steps, "seconds": spent}
-                run.save(name, {"model": model.state_dict(), "optimiser": states, **counts})
-                saved_at = spent
+            means = values.detach() if means is None else means.lerp(values.detach(), 0.02)
+            due = spent.share >= 1 or spent.seconds >= saved_at + _SECONDS_BETWEEN_CHECKPOINTS
+            if due or spent.steps % _STEPS_BETWEEN_REPORTS == 0:
+                show(spent.share, _report(spent.steps, list(named), means.tolist()))
+            if due:
+                _save(run, name, model, parts, spent)
+                saved_at = spent.seconds
     run.wait_for_all()
     model.eval()
 
 
-def _share_gradients(run: Run, model: nn.Module, spent: float) -> float:
-    """Averages gradients over processes, and their clocks too, so that all stop on one step."""
-    if run.processes == 1:
-        return spent
-    gradients = [p.grad for p in model.parameters() if p.grad is not None]
-    clock = torch.tensor([spent], device=run.device)
-    shared = torch.cat([*(gradient.flatten() for gradient in gradients), clock]) / run.processes
-    dist.all_reduce(shared)
-    pieces = shared[:-1].split([gradient.numel() for gradient in gradients])
-    for gradient, piece in zip(gradients, pieces, strict=True):
-        gradient.copy_(piece.view(gradient.shape))
-    return shared[-1].item()
+def _prepared(
+    run: Run, objective: Any, batches: Callable[[int], Batch], cuda_graph: bool
+) -> Losses:
+    if cuda_graph and run.device.type == "cuda":
+        torch.backends.cudnn.benchmark = True
+        inputs: Any = {name: values.clone() for name, values in batches(0).items()}
+        objective = torch.cuda.make_graphed_callables(objective, (inputs,))
+    return DistributedDataParallel(objective) if run.processes > 1 else objective
 
 
-@contextmanager
-def progress(run: Run, name: str, total: float) -> Iterator[Callable[[float, str], None]]:
-    """A bar on a terminal, and a line for every fiftieth of the work in a log."""
-    console = run.console
-    columns = (TextColumn(name), BarColumn(), TimeRemainingColumn(), "{task.description}")
-    logged = 0
-    with Progress(*columns, console=console, disable=not console.is_terminal) as bar:
-        task = bar.add_task("", total=total)
-
-        def show(done: float, note: str) -> None:
-            nonlocal logged
-            bar.update(task, completed=done, description=note)
-            if not console.is_terminal and int(50 * done / total) > logged:
-                logged = int(50 * done / total)
-                console.print(f"{name} {min(done / total, 1):.0%} {note}", soft_wrap=True)
-
-        yield show
+def _first_process_says(run: Run, seconds: float) -> float:
+    """One clock for all processes, so that they keep one rate and stop on one step."""
+    shared = torch.tensor(seconds, dtype=torch.float64)
+    if run.processes > 1:
+        dist.broadcast(shared, 0)
+    return shared.item()
 
 
-def low_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it; emulated, it is slower than float32."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+def _report(steps: int, names: list[str], means: list[float]) -> str:
+    text = f"step {steps}: " + ", ".join(map("{} {:.3f}".format, names, means))
+    if not math.isfinite(sum(means)):
+        raise Error(f"training diverged, and its last checkpoint is kept ({text})")
+    return text
+
+
+def _save(
+    run: Run, name: str, model: nn.Module, parts: list[torch.optim.Optimizer], spent: _Spending
+) -> None:
+    if run.rank == 0:
+        states = {"model": model.state_dict(), "optimiser": [part.state_dict() for part in parts]}
+        run.save(name, states | {"steps": spent.steps, "seconds": spent.seconds})

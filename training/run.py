@@ -25,6 +25,8 @@ class Run:
     prints: tuple[LabelledImage, ...] = ()
     rank: int = 0
     processes: int = 1
+    starts: tuple[Path, ...] = ()  # bundles and checkpoints with weights to start from
+    backdrops: tuple[Path, ...] = ()  # photos without people
 
     @property
     def console(self) -> Console:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from .loop import progress
+from .progress import progress
 from .run import Run
 
 Shard = dict[str, Tensor]

@@ -21,7 +21,7 @@ def finetune(
     device: options.DeviceOption = "auto",
 ) -> None:
     """Adapt the quality score to your own captures. Stored templates stay valid."""
-    setup = require("edgefq_training.papers.ufqa.setup", extra="train")
+    setup = require("edgefq_training.labels.sources", extra="train")
     tuning = require("edgefq_training.shipped.quality.finetune", extra="train")
     sources, _ = setup.read_sources(dataset, scores, matcher, model)
     run = setup.new_run(work or Path(f"{out.resolve()}.work"), seed, device)

@@ -67,7 +67,7 @@ def ufqa(
     """Train UFQA and its ablations, compare them with the peers, and export a bundle."""
     require("nbis", extra="ufqa")
     study = require("edgefq_training.papers.ufqa.study", extra="ufqa")
-    setup = require("edgefq_training.papers.ufqa.setup", extra="ufqa")
+    setup = require("edgefq_training.labels.sources", extra="ufqa")
     training, held_out = setup.read_sources(photos, scores, matcher, model)
     if test:
         held_out = setup.read_test_sources(test, test_scores, model)

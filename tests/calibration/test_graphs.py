@@ -22,7 +22,9 @@ def crops(assessor, prints):
 
 
 def test_every_graph_computes_what_torch_does(tmp_path, crops):
-    model = model_from_graph(FloatGraph(Bundle().graph("quality", "fp32").path))
+    model = model_from_graph(
+        FloatGraph(Bundle().graph("quality", "fp32").path), torch.from_numpy(crops)
+    )
     with torch.no_grad():
         score, _, quality_map = model(torch.from_numpy(crops))
     export_network(BundleWriter(tmp_path), "quality", model, list(crops))

@@ -4,17 +4,13 @@ import sys
 
 import numpy as np
 import pytest
-import torch
-from torch import nn
 
 import edgefq
 from edgefq.evaluation.datasets import read_dataset
 from edgefq.runtime.bundle import SHIPPED
 from edgefq_training.fingers import load_fingers, training_images
 from edgefq_training.labels.examples import labelled_examples
-from edgefq_training.loop import fit
 from edgefq_training.run import Run
-from edgefq_training.shipped.networks import conv
 from edgefq_training.shipped.packing import fmr_thresholds
 
 
@@ -36,28 +32,6 @@ def test_two_processes_train_a_bundle_that_loads(edgefq_command, prints, contact
 
     assert "not empty" in edgefq_command(*arguments).stderr
     assert "another seed" in edgefq_command(*arguments, "--seed", 1, "--only", "finder").stderr
-
-
-def test_training_learns_and_resumes_where_it_stopped(tmp_path):
-    run, images, seen = Run(tmp_path), torch.randn(8, 2, 6, 6), []
-
-    def train(seconds):
-        model = nn.Sequential(conv(2, 8), nn.Conv2d(8, 2, 1))
-
-        def step(number, spent):
-            loss = (model(images) - images).square().mean()
-            seen.append((number, loss.item()))
-            return {"error": loss}
-
-        fit(run, "toy", model, step, seconds, rate=0.02)
-
-    train(1)
-    stopped = len(seen)
-    train(1)
-    assert len(seen) == stopped
-    train(run.load("toy")["seconds"] + 0.2)
-    assert [number for number, _ in seen] == list(range(len(seen)))
-    assert seen[stopped][1] < seen[0][1]
 
 
 def test_labels_are_matcher_scores_of_good_and_bad_samples(prints, tmp_path):

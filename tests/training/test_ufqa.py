@@ -5,9 +5,10 @@ import torch
 import edgefq
 from edgefq.evaluation.datasets import read_dataset
 from edgefq.evaluation.trials import PairScores, choose_pairs
-from edgefq_training.papers.ufqa import labels, objective
+from edgefq_training.labels import losses, ranks
+from edgefq_training.labels.samples import Sources, label_samples
+from edgefq_training.papers.ufqa import objective
 from edgefq_training.papers.ufqa.model import Fusion
-from edgefq_training.papers.ufqa.samples import Sources, label_samples
 from edgefq_training.run import Run
 from edgefq_training.synth.dataset import Request, write_dataset
 
@@ -25,14 +26,14 @@ def test_labels_are_the_mean_class_of_two_matchers_times_the_ratio():
     rising = PairScores(pairs, np.r_[np.arange(20.0), np.zeros(20)], np.arange(40) < 20)
     falling = PairScores(pairs, np.r_[99 - np.arange(20.0), np.zeros(20)], rising.mated)
     is_probe, ratios = np.arange(41) % 2 == 1, np.full(41, 0.5)
-    alone = labels.quality_labels([rising], is_probe, ratios)
+    alone = ranks.quality_labels([rising], is_probe, ratios)
     assert alone[:40].tolist() == (5 * np.arange(1, 11).repeat(4)).tolist() and np.isnan(alone[40])
-    assert set(labels.quality_labels([rising, falling], is_probe, ratios)[:40]) == {27.5}
+    assert set(ranks.quality_labels([rising, falling], is_probe, ratios)[:40]) == {27.5}
 
 
 def test_a_mated_score_is_measured_against_the_images_own_strangers():
     pairs, scores = np.array([[0, 1], [0, 2], [1, 3]]), np.array([50.0, 40, 10])
-    first, second, *_ = labels.normalised_mated_scores(PairScores(pairs, scores, scores == 50), 4)
+    first, second, *_ = ranks.normalised_mated_scores(PairScores(pairs, scores, scores == 50), 4)
     assert second == pytest.approx(4 * first)
 
 
@@ -42,8 +43,8 @@ def test_the_losses_have_the_papers_weights():
     assert objective.feature_loss(
         torch.ones(2), torch.zeros(2), same, same, mated
     ) == pytest.approx(10 + 2 / 2)
-    assert objective.global_loss(torch.zeros(2), torch.full((2,), 30.0)) == pytest.approx(3)
-    assert objective.regional_loss(maps + 0.1, maps) == pytest.approx(10 * 0.2, abs=1e-3)
+    assert losses.global_loss(torch.zeros(2), torch.full((2,), 30.0)) == pytest.approx(3)
+    assert losses.regional_loss(maps + 0.1, maps) == pytest.approx(10 * 0.2, abs=1e-3)
 
 
 def test_fusion_takes_its_values_from_the_candidate():

@@ -13,7 +13,7 @@ from edgefq.images.frame import Frame
 from edgefq.runtime.contract import THUMBNAIL_SHAPE
 
 from ..fingers import Fingers
-from ..loop import progress
+from ..progress import progress
 from ..run import Run
 from ..synth.contact import contact_print
 from ..synth.draw import Draw, Shape, sample, to_bytes

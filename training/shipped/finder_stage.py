@@ -7,7 +7,9 @@ from torch.nn import functional as F
 
 from edgefq.runtime.contract import THUMBNAIL_SHAPE
 
-from ..loop import fit, low_precision
+from ..devices import low_precision
+from ..loop import Batch, Budget, fit
+from ..optimisers import muon
 from ..run import Run
 from ..synth.draw import Draw, rotate, to_bytes
 from .networks import FinderNet
@@ -15,12 +17,12 @@ from .networks import FinderNet
 _FRAMED_EVERY = 4
 
 
-def train_finder(run: Run, data: dict[str, Tensor], seconds: float) -> None:
+def train_finder(run: Run, data: dict[str, Tensor], budget: Budget) -> None:
     torch.manual_seed(run.seed)
     net = FinderNet()
     size = 32 if run.device.type == "cpu" else 256
 
-    def step(number: int, spent: float) -> dict[str, Tensor]:
+    def batches(number: int) -> Batch:
         rng = np.random.default_rng(run.seed_for("finder", number))
         rows = torch.from_numpy(rng.integers(len(data["contact"]), size=size))
         batch = {name: values[rows].to(run.device) for name, values in data.items()}
@@ -36,11 +38,14 @@ def train_finder(run: Run, data: dict[str, Tensor], seconds: float) -> None:
                     poses.flip(axis),
                 )
                 poses[:, component] *= -1
-        with low_precision(run.device):
-            outputs = net(thumbnails)
-        return _losses(outputs, regions, poses, batch["contact"])
+        return batch | {"thumbnails": thumbnails, "regions": regions, "poses": poses}
 
-    fit(run, "finder", net, step, seconds, rate=5e-3)
+    def losses(batch: Batch) -> dict[str, Tensor]:
+        with low_precision(run.device):
+            outputs = net(batch["thumbnails"])
+        return _losses(outputs, batch["regions"], batch["poses"], batch["contact"])
+
+    fit(run, "finder", net, batches, losses, budget, muon(5e-3))
 
 
 def _frame_in_place(seed: int, thumbnails: Tensor, regions: Tensor) -> None:

@@ -1,73 +1,105 @@
-"""Impressions drawn straight at a crop's size and scale, with the truth about each pixel."""
+"""Pairs of impressions, drawn at a crop's size and scale with the truth about each pixel."""
 
-from dataclasses import dataclass, fields
+import math
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from edgefq import _kernels
 from edgefq.runtime.contract import CELL, CROP_SHAPE
 
-from ..synth.contact import contact_print
-from ..synth.draw import Draw, blur, sample, to_bytes
-from ..synth.photo import fingerphoto
-from ..synth.placement import photographed, pressed
+from ..fingers import Fingers
+from ..loop import Batch
+from ..run import Run
+from ..synth.captures import field_print, phone_photo
+from ..synth.contact import live_scan
+from ..synth.draw import Draw, to_bytes
 
-# How far a crop's scale strays between impressions.
-_PHOTO_SCALE_ERROR, _PRINT_SCALE_ERROR = 0.085, 0.05
-
-
-@dataclass(frozen=True)
-class Impressions:
-    planes: Tensor  # the network's input
-    truth: Tensor  # the clean ridges, and 0 off the finger
-    cell_places: Tensor  # where each cell's centre lies on the finger, as x, y
-    cell_inside: Tensor
-    turn: Tensor
-
-    def mirrored(self) -> "Impressions":
-        """The same impressions of the finger's mirror image, which is another finger."""
-        truth, places, inside = (
-            x.flip(3) for x in (self.truth, self.cell_places, self.cell_inside)
-        )
-        return Impressions(self.planes.flip(2), truth, places, inside, -self.turn)
-
-    @staticmethod
-    def join(parts: list["Impressions"]) -> "Impressions":
-        names = [field.name for field in fields(Impressions)]
-        return Impressions(*(torch.cat([getattr(part, name) for part in parts]) for name in names))
+# How each kind is captured, its usual turn from upright, and a power that makes harm rarer.
+_KINDS = (
+    (phone_photo, 0.13, 2.2),
+    (field_print, 0.2, 1.2),
+    (partial(field_print, sensor=live_scan), 0.2, 1.2),
+)
+_PHOTO_SHARES = (0.3, 0.54)  # of the first and second impressions; unequal, so that some pairs mix
+_LIVE_SCAN_SHARE = 0.4  # of the prints
+_REAL_SHARE = 0.22
+_TURNED_SHARE = 0.15  # pairs at any angle, from which the network learns which way is up
+_WINDOW = 13
 
 
-def impressions(seed: int, fingers: Tensor, turn: Tensor, zoom: float, photo: bool) -> Impressions:
-    """One impression of each finger, turned by about `turn`. Photos come already mirrored."""
+def draw_pairs(run: Run, fingers: Fingers, index: int, pairs: int, batches: int = 1) -> list[Batch]:
+    """Each batch holds the first impression of all its fingers, then the second.
+
+    Drawing several batches at once gives a GPU enough work for each launch.
+    """
+    rng = np.random.default_rng(run.seed_for("pairs", index))
+    picks = [fingers.pick(rng, pairs, _REAL_SHARE, run.device) for _ in range(batches)]
+    planes, identities = (torch.cat(each) for each in zip(*picks, strict=True))
+    count = len(planes)
+    per_pair = Draw(int(rng.integers(2**62)), count, (1, 1), run.device)
+    turn = per_pair.angle() * per_pair.chance(_TURNED_SHARE)
+
+    kinds = _mixed_kinds(rng, count)
+    by_kind = np.argsort(kinds, kind="stable")
+    parts = []
+    for kind in np.unique(kinds):
+        rows = torch.from_numpy(by_kind[kinds[by_kind] == kind] % count)
+        rows = rows.to(run.device, non_blocking=True)
+        part = _impressions(int(rng.integers(2**62)), kind, planes[rows], turn[rows])
+        parts.append(part | {"identities": identities[rows]})
+    joined = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
+    places = torch.from_numpy(by_kind.argsort()).to(run.device, non_blocking=True)
+    return [
+        {name: values[rows.flatten()] for name, values in joined.items()}
+        for rows in places.view(2, batches, pairs).unbind(1)
+    ]
+
+
+def mirrored(batch: Batch) -> Batch:
+    """The same impressions of each finger's mirror image, which is another finger."""
+    maps = {name: batch[name].flip(3) for name in ("truth", "cell_places", "cell_inside")}
+    return batch | maps | {"planes": batch["planes"].flip(2), "turn": -batch["turn"]}
+
+
+def _mixed_kinds(rng: np.random.Generator, pairs: int) -> np.ndarray:
+    """Rows of `_KINDS`, always in the same numbers, since a GPU plans anew for each shape."""
+    order = rng.permutation(pairs)
+    is_print = np.concatenate([order >= share * pairs for share in _PHOTO_SHARES])
+    prints = int(is_print.sum())
+    kinds = is_print.astype(int)
+    kinds[is_print] += rng.permutation(prints) < _LIVE_SCAN_SHARE * prints
+    return kinds
+
+
+def _impressions(seed: int, kind: int, fingers: Tensor, turn: Tensor) -> Batch:
+    capture, usual_turn, care = _KINDS[kind]
     draw = Draw(seed, len(fingers), CROP_SHAPE, fingers.device)
-    turn = turn + draw.normal(0.12 if photo else 0.2) * (1 + draw.chance(0.3))
-    if photo:
-        place = photographed(draw, zoom, turn, _PHOTO_SCALE_ERROR)
-    else:
-        place = pressed(draw, zoom, turn, draw.uniform(10, 50), _PRINT_SCALE_ERROR)
-    ridges, truth, present = sample(fingers, place.x, place.y).split(1, dim=1)
-    inside = place.inside * present
+    turn = turn + draw.normal(usual_turn) * (1 + draw.chance(0.3))
     # Real prints, which do not fill their planes, come with harm of their own.
-    harm = draw.uniform() ** (2.6 if photo else 1.3) * (0.55 + 0.45 * fingers[:, 2:, :1, :1])
-    if photo:
-        # Light decides whether ridges show bright or dark; the truth follows the bright lines.
-        polarity = 2 * draw.chance(0.75) - 1
-        gray, truth = fingerphoto(draw, ridges * polarity, place, 1, harm), truth * polarity
-        mask = blur(place.inside, 4.0) > draw.uniform(0.2, 0.97)
-    else:
-        gray = contact_print(draw, ridges, inside, 1, harm)
-        mask = ((draw.x + draw.normal(10)).abs() < draw.uniform(85, 160)) & (
-            (draw.y + draw.normal(12)).abs() < draw.uniform(95, 200)
-        )
-    inside = inside * mask
+    harm = draw.uniform() ** care * (0.55 + 0.45 * fingers[:, 2:, :1, :1])
+    made = capture(draw, fingers, turn, math.exp(draw.shared.normal(0, 0.04)), harm)
     centres = np.s_[..., CELL // 2 :: CELL, CELL // 2 :: CELL]
-    places = torch.cat([place.x[centres], place.y[centres]], 1)
-    return Impressions(_planes(gray, mask), truth * inside, places, inside[centres], turn.flatten())
+    return {
+        "planes": ridge_planes(made.gray, made.mask),
+        "truth": made.truth,
+        "trust": made.trust.flatten(),
+        "cell_places": torch.cat([made.place.x[centres], made.place.y[centres]], 1),
+        "cell_inside": made.inside[centres],
+        "turn": turn.flatten(),
+    }
 
 
-def _planes(gray: Tensor, mask: Tensor) -> Tensor:
-    grays, masks = to_bytes(gray)[:, 0].cpu().numpy(), mask[:, 0].byte().cpu().numpy()
-    planes = [_kernels.ridge_planes(*pair) for pair in zip(grays, masks, strict=True)]
-    return torch.from_numpy(np.stack(planes)).to(gray.device)
+def ridge_planes(gray: Tensor, mask: Tensor) -> Tensor:
+    """What the SDK's kernel of this name gives, to within a level, without leaving the device."""
+    levels = to_bytes(gray) * mask
+    mean_level = levels.sum((2, 3), True) / mask.sum((2, 3), True).clamp(min=1)
+    centred = (levels - mean_level) * mask  # or squares would lose their last digits
+    sums = torch.cat([mask.float(), centred, centred.square()], 1)
+    for window, margin in (((_WINDOW, 1), (_WINDOW // 2, 0)), ((1, _WINDOW), (0, _WINDOW // 2))):
+        sums = F.avg_pool2d(sums, window, 1, margin, divisor_override=1)
+    mean, square = (sums[:, 1:] / sums[:, :1].clamp(min=1)).split(1, 1)
+    deviations = mask * (centred - mean) * ((square - mean.square()).clamp(min=0) + 1).rsqrt()
+    return torch.cat([to_bytes(128 + 48 * deviations), levels], 1).permute(0, 2, 3, 1).contiguous()

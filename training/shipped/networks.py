@@ -7,8 +7,6 @@ from torch.nn import functional as F
 
 from edgefq.runtime.contract import DESCRIPTOR_SIZE, EMBEDDING_SIZE
 
-from ..run import Model
-
 FINDER_ENCODER = "mobilenetv4_conv_small"
 WIDE, NARROW = (48, 96, 128), (32, 64, 96)  # a ridge network's channels at strides 4, 8 and 16
 
@@ -20,14 +18,6 @@ def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequ
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
     )
-
-
-def channels_last(model: Model) -> Model:
-    """The layout in which convolutions run fastest."""
-    for layer in model.modules():
-        if isinstance(layer, nn.Conv2d):
-            layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)
-    return model
 
 
 def from_bytes(images: Tensor) -> Tensor:

@@ -24,9 +24,9 @@ from ..synth.masters import masters
 from ..synth.placement import pressed
 from .export import export_network, spread
 from .finder_stage import recoloured
+from .impressions import draw_pairs
 from .networks import FinderNet, RidgeModel, RidgeNet
 from .quality.network import QualityModel
-from .ridge_stage import draw_pairs
 
 _CALIBRATION_IMAGES = 256
 _LEAST_EVIDENCE = 100.0  # reliable cells; a good print has 400. With fewer, blurred fingers match
@@ -43,8 +43,8 @@ def pack_matching(run: Run, folder: Path, fingers: Fingers, thumbnails: Tensor) 
     writer = BundleWriter(folder)
     scenes = recoloured(run.seed, thumbnails[spread(len(thumbnails), _CALIBRATION_IMAGES)])
     export_network(writer, "finder", run.trained("finder", FinderNet()), list(scenes))
-    batches = (draw_pairs(run, fingers, index, 16) for index in range(_CALIBRATION_IMAGES // 32))
-    crops = [planes.cpu() for batch, _ in batches for planes in batch.planes]
+    batches = (draw_pairs(run, fingers, index, 16)[0] for index in range(_CALIBRATION_IMAGES // 32))
+    crops = [planes.cpu() for batch in batches for planes in batch["planes"]]
     export_network(writer, "ridges", RidgeModel(run.trained("ridges", RidgeNet())), crops)
 
     refusals = {"least_evidence": _LEAST_EVIDENCE, "least_variety": _LEAST_VARIETY}

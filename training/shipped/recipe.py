@@ -17,6 +17,7 @@ from edgefq.system.files import check_empty, new_folder
 from ..devices import choose_device
 from ..fingers import load_fingers, training_images
 from ..labels.examples import labelled_examples
+from ..loop import Budget
 from ..run import Run
 from ..shards import Shard
 from .finder_data import finder_data
@@ -56,7 +57,7 @@ def train_bundle(
             return min(max(round(each_minute * gain * minutes), _FEWEST_ITEMS), most)
 
         fingers = load_fingers(run, count("masters"))
-        seconds = {stage: share * minutes for stage, share in _SECONDS.items()}
+        budgets = {stage: Budget(share * minutes) for stage, share in _SECONDS.items()}
 
         def scenes() -> Any:
             return run.cached("scenes", lambda: finder_data(run, fingers, count("scenes")))
@@ -69,10 +70,10 @@ def train_bundle(
             return labelled_examples(run, fingers, work / _MATCHING, count("labels"))
 
         stages: dict[str, Callable[[], object]] = {
-            "finder": lambda: train_finder(run, scenes(), seconds["finder"]),
-            "ridges": lambda: train_ridges(run, fingers, seconds["ridges"]),
+            "finder": lambda: train_finder(run, scenes(), budgets["finder"]),
+            "ridges": lambda: train_ridges(run, fingers, budgets["ridges"]),
             "labels": labels,
-            "quality": lambda: train_quality(run, labels(), seconds["quality"]),
+            "quality": lambda: train_quality(run, labels(), budgets["quality"]),
             "export": lambda: _export(run, out, minutes, scenes(), labels()),
         }
         for name, stage in stages.items():
@@ -106,7 +107,8 @@ def _start(work: Path, prints: Path | None, seed: int, device: str) -> Iterator[
     run = Run(work, seed, choose_device(device), images, rank, processes)
     if processes > 1:
         # The others wait while the first process makes the data.
-        dist.init_process_group(timeout=timedelta(days=1))
+        backends = "cpu:gloo,cuda:nccl" if run.device.type == "cuda" else "gloo"
+        dist.init_process_group(backends, timeout=timedelta(days=1))
     try:
         names = short_id(*(image.path.name for image in images))
         settings = json.dumps({"seed": seed, "prints": names})

@@ -14,7 +14,7 @@ from edgefq.fingers.crop import PRINT_ZOOM, REFERENCE_DPI
 from edgefq.system.files import new_folder, write_image
 
 from ..devices import choose_device
-from ..loop import progress
+from ..progress import progress
 from ..run import Run
 from .contact import clean_ink, contact_print
 from .draw import Draw, Shape, sample, to_bytes

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...loop import low_precision, progress
+from ...devices import low_precision
+from ...progress import progress
 from ...run import Run
 from .settings import Settings
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ...loop import low_precision
+from ...devices import low_precision
 from ...run import Run
 from .data import Prints
 from .epochs import Examples, batches, fit_epochs

@@ -10,10 +10,9 @@ import torch
 from edgefq.errors import ArgumentError
 from edgefq.runtime.bundle import short_id
 
-from ...devices import choose_device
+from ...devices import channels_last, choose_device
 from ...fingers import training_images
 from ...run import Run
-from ...shipped.networks import channels_last
 from .data import Prints, generated_prints, held_out_prints, real_prints
 from .epochs import Examples, fit_epochs
 from .methods import METHODS, Choice, Enhancement, Method

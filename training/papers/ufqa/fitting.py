@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...loop import low_precision, progress
+from ...devices import channels_last, low_precision
+from ...progress import progress
 from ...run import Run
-from ...shipped.networks import channels_last
 
 _WEIGHT_DECAY, _POLYNOMIAL_POWER = 5e-4, 0.9
 _SECONDS_BETWEEN_CHECKPOINTS = 120

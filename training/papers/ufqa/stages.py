@@ -9,12 +9,13 @@ from torch import Tensor
 
 from edgefq.errors import ArgumentError, Error
 
+from ...labels.losses import global_loss, regional_loss
+from ...labels.samples import Samples
 from ...run import Run
 from ...shards import Rows, Shard
 from .fitting import fit_adam
 from .model import QualityPredictor, Ufqa, Variant
-from .objective import feature_loss, global_loss, regional_loss
-from .samples import Samples
+from .objective import feature_loss
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,11 @@ from edgefq.runtime.bundle import Bundle, short_id
 from edgefq.system.files import check_empty, new_folder
 from edgefq_calibration.bundle_writer import BundleWriter
 
+from ...labels.samples import Samples, Sources, label_samples
 from ...run import Run
 from ...shipped.export import export_network
 from .model import QualityPredictor, Variant
 from .prints import labelled_prints
-from .samples import Samples, Sources, label_samples
 from .stages import Schedule, train_on_photos, train_on_prints
 
 FULL = "UFQA"

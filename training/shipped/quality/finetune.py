@@ -1,6 +1,7 @@
 """Adapts a bundle's quality network to a site's own captures."""
 
 import copy
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,11 +15,13 @@ from edgefq.system.files import check_empty, new_folder
 from edgefq_calibration.bundle_writer import BundleWriter
 from edgefq_calibration.layers import FloatGraph
 
-from ...papers.ufqa.fitting import fit_adam
-from ...papers.ufqa.objective import global_loss, regional_loss
-from ...papers.ufqa.samples import Samples, Sources, label_samples
+from ...devices import low_precision
+from ...labels.losses import global_loss, regional_loss
+from ...labels.samples import Samples, Sources, label_samples
+from ...loop import Batch, Budget, fit
+from ...optimisers import adam
 from ...run import Run
-from ..export import export_network
+from ..export import export_network, spread
 from .network import QualityModel, model_from_graph
 
 _FEWEST_SUBJECTS = 8
@@ -37,28 +40,42 @@ class Outcome:
 def finetune(run: Run, sources: Sources, out: Path, epochs: int) -> Outcome:
     check_empty(out)
     bundle = Bundle(sources.model)
-    original = model_from_graph(FloatGraph(bundle.graph("quality", "fp32").path)).to(run.device)
     data = label_samples(run, sources)
     training, held_out = _split(data)
+    typical = data.planes[training[spread(len(training), _BATCH)]]
+    original = model_from_graph(FloatGraph(bundle.graph("quality", "fp32").path), typical)
+    original.to(run.device)
     # Labels are ranks. Handing out the scores that these captures already get, in the labels'
     # order, keeps the scale, and so what the threshold means.
     scores, maps = _predict(run, original, data, training)
     targets = scores.sort().values[_ranks(data.labels[training]).round().long()]
     model = copy.deepcopy(original)
 
-    def loss(rows: np.ndarray, rng: np.random.Generator) -> Tensor:
-        planes, known_maps = data.planes[training[rows]].to(run.device), maps[rows].to(run.device)
-        if rng.random() < 0.5:
-            planes, known_maps = planes.flip(2), known_maps.flip(2)
-        score, _, quality_map = model(planes)
-        return global_loss(score, targets[rows].to(run.device)) + regional_loss(
-            quality_map, known_maps
-        )
+    steps_an_epoch = math.ceil(len(training) / _BATCH)
+
+    def batches(number: int) -> Batch:
+        epoch, part = divmod(number, steps_an_epoch)
+        order = np.random.default_rng(run.seed_for("epoch", epoch)).permutation(len(training))
+        rows = order[part::steps_an_epoch]
+        batch = {"planes": data.planes[training[rows]], "maps": maps[rows]}
+        if run.seed_for("mirror", number) % 2:
+            batch = {name: values.flip(2) for name, values in batch.items()}
+        return {name: x.to(run.device) for name, x in (batch | {"scores": targets[rows]}).items()}
+
+    def losses(batch: Batch) -> dict[str, Tensor]:
+        model.eval()  # a site's few captures must not set the normalisation
+        with low_precision(run.device):
+            score, _, quality_map = model(batch["planes"])
+        return {
+            "scores": global_loss(score, batch["scores"]),
+            "maps": regional_loss(quality_map, batch["maps"]),
+        }
 
     key = short_id(
         bundle.network("quality").id, repr((data.images, targets.tolist(), epochs, run.seed))
     )
-    fit_adam(run, f"finetune-{key}", model, loss, np.arange(len(training)), epochs, _BATCH, _RATE)
+    budget = Budget(steps=epochs * steps_an_epoch)
+    fit(run, f"finetune-{key}", model, batches, losses, budget, adam(_RATE))
     before, after = (_agreement(run, each, data, held_out) for each in (original, model))
     if not after > before:
         raise ArgumentError(

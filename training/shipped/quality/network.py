@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from edgefq.errors import ModelError
 from edgefq_calibration.layers import FloatGraph
 
+from ...graph_weights import load_graph
 from ...labels.matchers import bozorth3_points
 from ..networks import NARROW, RidgeNet, conv, from_bytes
 
@@ -78,18 +78,7 @@ def _as_score(points: Tensor) -> Tensor:
     return sum(parts[1:], parts[0])
 
 
-def model_from_graph(graph: FloatGraph) -> QualityModel:
-    """A bundle's network, whose normalisation layers are folded into its convolutions."""
-    model, weights = QualityModel(RidgeNet(NARROW)), graph.constants
-    for parent in list(model.modules()):
-        for name, child in parent.named_children():
-            if isinstance(child, nn.BatchNorm2d):
-                setattr(parent, name, nn.Identity())
-    for name, layer in model.named_modules():
-        if isinstance(layer, nn.Conv2d) and layer is not model.minutiae:
-            weight = weights.get(f"{name}.weight")
-            bias = weights.get(f"{name}.bias", weights.get(f"{name}.weight_bias"))
-            if weight is None or bias is None or weight.shape != layer.weight.shape:
-                raise ModelError(f"{graph.path} is not of the shipped quality network's design")
-            layer.weight, layer.bias = (nn.Parameter(torch.tensor(x)) for x in (weight, bias))
-    return model.eval()
+def model_from_graph(graph: FloatGraph, typical_planes: Tensor) -> QualityModel:
+    model = QualityModel(RidgeNet(NARROW))
+    load_graph(model, graph, typical_planes)
+    return model

@@ -5,8 +5,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ...loop import fit, low_precision
-from ...papers.ufqa.objective import global_loss, regional_loss
+from ...devices import low_precision
+from ...labels.losses import global_loss, regional_loss
+from ...loop import Batch, Budget, fit
+from ...optimisers import muon
 from ...run import Run
 from ...shards import Rows, Shard
 from ..networks import RidgeNet
@@ -18,17 +20,19 @@ _STEADINESS_WEIGHT = 0.1
 _FLIP_SHARES = (0.15, 0.5)  # upside down, and mirrored
 
 
-def train_quality(run: Run, examples: list[Shard], seconds: float) -> None:
+def train_quality(run: Run, examples: list[Shard], budget: Budget) -> None:
     torch.manual_seed(run.seed)
     model = QualityModel(run.trained("ridges", RidgeNet()))
     size = 24 if run.device.type == "cpu" else 192
     columns = {name: Rows(examples, name) for name in examples[0]}
 
-    def step(number: int, spent: float) -> dict[str, Tensor]:
+    def batches(number: int) -> Batch:
         rng = np.random.default_rng(run.seed_for("quality", number))
         rows = rng.integers(len(columns["points"]), size=size)
         batch = _two_views(rng, {name: column[rows] for name, column in columns.items()})
-        batch = {name: values.to(run.device) for name, values in batch.items()}
+        return {name: values.to(run.device) for name, values in batch.items()}
+
+    def losses(batch: Batch) -> dict[str, Tensor]:
         with low_precision(run.device):
             found = model.read(batch["planes"])
             log_counts = model.minutiae(found.features).float() - 2
@@ -47,7 +51,7 @@ def train_quality(run: Run, examples: list[Shard], seconds: float) -> None:
             "steadiness": _STEADINESS_WEIGHT * F.smooth_l1_loss(scores[: size // 3], scores[size:]),
         }
 
-    fit(run, "quality", model, step, seconds, rate=1.5e-3)
+    fit(run, "quality", model, batches, losses, budget, muon(1.5e-3))
 
 
 def _two_views(rng: np.random.Generator, examples: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -22,9 +22,9 @@ from edgefq.images.region import Region
 from edgefq.runtime.bundle import Bundle, short_id
 from edgefq.runtime.contract import CELL, CROP_SHAPE, MAP_SHAPE
 
-from ...run import Run
-from ...shards import Rows, cached_shards
-from .labels import local_quality_ratios, pair_targets, quality_labels
+from ..run import Run
+from ..shards import Rows, cached_shards
+from .ranks import local_quality_ratios, pair_targets, quality_labels
 
 BUILT_IN_MATCHERS = ("bozorth3", "edgefq")
 _FINGERS_PER_SHARD = 32

@@ -9,9 +9,9 @@ from edgefq.evaluation.datasets import LabelledImage, read_dataset
 from edgefq.evaluation.score_files import read_pair_scores
 from edgefq.evaluation.trials import PairScores
 
-from ...devices import choose_device
-from ...fingers import training_images
-from ...run import Run
+from ..devices import choose_device
+from ..fingers import training_images
+from ..run import Run
 from .samples import BUILT_IN_MATCHERS, Sources
 
 

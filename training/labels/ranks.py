@@ -1,4 +1,4 @@
-"""From matchers' scores and quality maps to a label for each image (section 3.1)."""
+"""From matchers' scores and quality maps to a label for each image (UFQA's section 3.1)."""
 
 import numpy as np
 

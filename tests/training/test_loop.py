@@ -1,0 +1,70 @@
+import itertools
+
+import pytest
+import torch
+from torch import nn
+
+import edgefq
+from edgefq_training.loop import Budget, fit
+from edgefq_training.optimisers import muon
+from edgefq_training.run import Run
+from edgefq_training.shipped.networks import conv
+
+
+def toy():
+    torch.manual_seed(0)
+    return nn.Sequential(conv(2, 8), conv(8, 8), nn.Conv2d(8, 2, 1))
+
+
+def train(folder, budget, model=None, fails_at=None, scale=1, pretrained=()):
+    """The step numbers that were asked for, and their losses."""
+    model, numbers, errors = model or toy(), [], []
+
+    def batches(number):
+        if number == fails_at:
+            raise KeyboardInterrupt
+        numbers.append(number)
+        return {"images": torch.randn(8, 2, 6, 6, generator=torch.manual_seed(number))}
+
+    def losses(batch):
+        error = (model(batch["images"]) - batch["images"]).square().mean() * scale
+        errors.append(error.item())
+        return {"error": error}
+
+    fit(Run(folder), "toy", model, batches, losses, budget, muon(0.03, pretrained))
+    return numbers, errors
+
+
+def ten_seconds_a_step():
+    return itertools.count(0, 10).__next__
+
+
+def test_it_learns_within_its_steps_and_does_nothing_when_run_again(tmp_path):
+    numbers, errors = train(tmp_path, Budget(steps=40))
+    assert numbers == list(range(40)) and errors[-1] < errors[0] / 3
+    assert train(tmp_path, Budget(steps=40)) == ([], [])
+
+
+def test_an_interrupted_run_ends_as_an_unbroken_one_does(tmp_path):
+    whole = train(tmp_path / "whole", Budget(200, clock=ten_seconds_a_step()))[1]
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path, Budget(200, clock=ten_seconds_a_step()), fails_at=14)
+    numbers, errors = train(tmp_path, Budget(200, clock=ten_seconds_a_step()))
+    assert numbers == list(range(12, 20)) and errors == pytest.approx(whole[12:])
+
+
+def test_pretrained_weights_move_less(tmp_path):
+    moved = []
+    for slowly in (False, True):
+        model = toy()
+        slow = model[0].parameters() if slowly else ()
+        train(tmp_path / str(slowly), Budget(steps=10), model, pretrained=slow)
+        moved.append((model[0][1].bias - toy()[0][1].bias).norm())
+    assert 0 < moved[1] < moved[0] / 3
+
+
+def test_a_diverged_run_keeps_its_last_checkpoint(tmp_path):
+    train(tmp_path, Budget(steps=2))
+    with pytest.raises(edgefq.Error, match="diverged"):
+        train(tmp_path, Budget(steps=4), scale=float("nan"))
+    assert Run(tmp_path).load("toy")["steps"] == 2

@@ -1,0 +1,47 @@
+"""The optimisers that `fit` takes. Each function gives a way to make them for a model."""
+
+from collections.abc import Callable, Iterable
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+Optimisers = Callable[[nn.Module], list[Optimizer]]
+
+_PRETRAINED_RATE = 1 / 8  # of the others'
+
+
+def muon(rate: float, pretrained: Iterable[nn.Parameter] = ()) -> Optimisers:
+    """Muon for the hidden convolutions and AdamW for the rest, slowly for `pretrained` ones."""
+    slow = list(pretrained)
+
+    def make(model: nn.Module) -> list[Optimizer]:
+        taken = set(slow)
+        convolutions = [m for m in model.modules() if isinstance(m, nn.Conv2d)]
+        hidden = [m.weight for m in convolutions if m.bias is None and m.groups == 1]
+        kernels = [kernel for kernel in hidden if kernel not in taken]
+        taken.update(kernels)
+        others = [p for p in model.parameters() if p not in taken]
+        groups = [{"params": others}, {"params": slow, "lr": rate * _PRETRAINED_RATE}]
+        adam = torch.optim.AdamW(groups, rate, (0.9, 0.99), weight_decay=0.01, fused=True)
+        return [_muon_for_kernels(kernels, rate), adam]
+
+    return make
+
+
+def adam(rate: float) -> Optimisers:
+    return lambda model: [torch.optim.Adam(model.parameters(), rate, fused=True)]
+
+
+def _muon_for_kernels(kernels: list[Tensor], rate: float) -> Optimizer:
+    """Muon takes matrices, so it is given views of the kernels, which must be channels-last."""
+    matrices = [kernel.detach().permute(0, 2, 3, 1).view(len(kernel), -1) for kernel in kernels]
+
+    def hand_over_gradients(*_: object) -> None:
+        for kernel, matrix in zip(kernels, matrices, strict=True):
+            gradient = kernel.grad
+            matrix.grad = None if gradient is None else gradient.permute(0, 2, 3, 1).flatten(1)
+
+    optimiser = torch.optim.Muon(matrices, rate, 0.05, adjust_lr_fn="match_rms_adamw")
+    optimiser.register_step_pre_hook(hand_over_gradients)
+    return optimiser
