@@ -8,7 +8,7 @@ import typer
 
 from ..enhancer import Enhancer
 from ..errors import ArgumentError, Error
-from ..images import IMAGE_SUFFIXES
+from ..images.formats import has_image_suffix
 from ..runtime.threads import map_ahead
 from ..system.files import check_output, write_image
 from . import options
@@ -30,7 +30,7 @@ def enhance(
 ) -> None:
     """Write clean ridges, dark on white. Exits with 1 if an image had to be left out."""
     files = input_files(paths, made=ENHANCED_SUFFIX)
-    if out.suffix.lower() not in IMAGE_SUFFIXES or out.is_dir():
+    if not has_image_suffix(out) or out.is_dir():
         targets = output_paths(files, out, ENHANCED_SUFFIX)
     elif len(files) > 1:
         raise ArgumentError(f"{out} is one file, and there are {len(files)} images: name a folder")

@@ -26,6 +26,9 @@ def serve(
     allow_host: Annotated[
         list[str] | None, typer.Option(help="A name by which clients reach it. Repeatable.")
     ] = None,
+    allow_format: Annotated[
+        list[str] | None, typer.Option(help="Another format to take, such as TIFF. Repeatable.")
+    ] = None,
     tls: Annotated[
         tuple[Path, Path] | None, typer.Option(metavar="CERT KEY", help="Serve HTTPS.")
     ] = None,
@@ -46,5 +49,5 @@ def serve(
         if gallery
         else nullcontext() as opened
     ):
-        kiosk = server.Kiosk(assessor, opened, fingers, hand, words)
+        kiosk = server.Kiosk(assessor, opened, fingers, hand, words, allow_format or [])
         server.run(server.make_app(kiosk, guard), host, port, tls)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import ArgumentError
-from ..images import IMAGE_SUFFIXES
+from ..images.formats import has_image_suffix
 from .tables import Row, read_table
 
 MANIFEST_COLUMNS = ("path", "finger", "subject", "split", "dpi")
@@ -24,7 +24,7 @@ def image_files(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in IMAGE_SUFFIXES
+        if has_image_suffix(path)
         and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )

@@ -9,23 +9,24 @@ from PIL import Image
 from ..errors import ArgumentError, check_choice
 from .arrays import MAX_PIXELS, array_frame
 from .decoding import decoded_frame
+from .formats import Formats
 from .frame import Frame
 from .frame import Layout as Color
 
-__all__ = ["IMAGE_SUFFIXES", "Color", "ImageLike", "read_frame"]
+__all__ = ["Color", "ImageLike", "read_frame"]
 
 ImageLike = (
     str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray | Frame
 )
 
-_SUFFIXES = "bmp fir heic heif iso j2k jfif jp2 jpe jpeg jpg mpo pgm png pnm ppm tif tiff webp wsq"
-IMAGE_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
-
 
 def read_frame(
-    image: ImageLike, color: Color | None = None, most_pixels: int = MAX_PIXELS
+    image: ImageLike,
+    color: Color | None = None,
+    most_pixels: int = MAX_PIXELS,
+    formats: Formats = None,
 ) -> Frame:
-    """`most_pixels` limits what is decoded."""
+    """`most_pixels` and `formats` limit what is decoded."""
     if color is not None:
         check_choice("color", color, get_args(Color))
     if isinstance(image, Frame):
@@ -33,11 +34,11 @@ def read_frame(
     if isinstance(image, np.ndarray):
         return array_frame(image, color)
     if isinstance(image, str | os.PathLike):
-        return decoded_frame(os.fspath(image), os.fspath(image), most_pixels)
+        return decoded_frame(os.fspath(image), os.fspath(image), most_pixels, formats)
     if isinstance(image, bytes | bytearray | memoryview):
-        return decoded_frame(bytes(image), "the image", most_pixels)
+        return decoded_frame(bytes(image), "the image", most_pixels, formats)
     if isinstance(image, Image.Image):
-        return decoded_frame(image, "the image", most_pixels)
+        return decoded_frame(image, "the image", most_pixels, formats)
     raise ArgumentError(
         f"an image is a path, bytes, a PIL image or a NumPy array, not {type(image).__name__}"
     )

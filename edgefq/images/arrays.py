@@ -1,5 +1,6 @@
 """Frames from arrays, as OpenCV and cameras hand them over."""
 
+import cv2
 import numpy as np
 
 from ..errors import ArgumentError
@@ -44,12 +45,17 @@ def array_frame(array: np.ndarray, color: Layout | None) -> Frame:
 
 
 def eight_bits(array: np.ndarray) -> np.ndarray:
-    """Sensors put 8 to 16 bits in a 16-bit word, and the brightest pixel tells how many."""
+    """Sensors put 8 to 16 bits in a 16-bit word, and the brightest spot tells how many.
+
+    Hot pixels do not count, nor what software has marked with the word's highest value, nor alpha.
+    """
     if array.itemsize == 1:
         return array
-    levels = array[..., :3] if array.ndim == 3 else array  # alpha is often full whatever the depth
-    spare_bits = max(int(levels.max()).bit_length() - 8, 0)
-    return (array >> (spare_bits + spare_bits % 2)).astype(np.uint8)
+    planes = np.moveaxis(array[..., :3], 2, 0) if array.ndim == 3 else [array]
+    levels = cv2.medianBlur(np.concatenate(planes, dtype=np.uint16), 3)
+    brightest = levels.max(where=levels < 65535, initial=0)
+    spare_bits = max(int(brightest).bit_length() - 8, 0)
+    return np.minimum(array >> (spare_bits + spare_bits % 2), 255).astype(np.uint8)
 
 
 def _with_packed_rows(array: np.ndarray) -> np.ndarray:

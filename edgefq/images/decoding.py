@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,34 +15,26 @@ from PIL import ExifTags, Image
 
 from ..errors import ImageError
 from ..records import iso_record, wsq
-from .arrays import check_size, eight_bits
+from .arrays import MAX_PIXELS, check_size, eight_bits
+from .formats import RECORD_CODECS, Formats, check_allowed, open_picture
 from .frame import Frame
 from .region import Region, corners
 
-# Pillow knows many more, some through other programs, that no camera or scanner writes.
-_PLUGINS = {
-    "JPEG": "Jpeg",
-    "PNG": "Png",
-    "BMP": "Bmp",
-    "TIFF": "Tiff",
-    "PPM": "Ppm",
-    "WEBP": "WebP",
-    "JPEG2000": "Jpeg2K",
-}
-_FORMATS = "JPEG, PNG, BMP, TIFF, PNM, WebP, JPEG 2000, HEIC, WSQ or ISO 19794-4"
 _MOST_BYTES = 2**30
 _REDUCED_SIDE = 1600  # a JPEG is halved while decoding for as long as it stays this large
 _FLIP_CODES = {2: 1, 3: -1, 0: 0}
 _STRIP = 128
 
 
-def decoded_frame(source: str | bytes | Image.Image, name: str, most_pixels: int) -> Frame:
+def decoded_frame(
+    source: str | bytes | Image.Image, name: str, most_pixels: int, formats: Formats
+) -> Frame:
     with _failing_as_image_error(name):
         if isinstance(source, Image.Image):
             check_size(*source.size, most_pixels)
             return _as_frame(_upright(_pixels(source), _orientation(source)))
         with io.BytesIO(source) if isinstance(source, bytes) else _opened(Path(source)) as file:
-            return _read(file, name, most_pixels)
+            return _read(file, name, most_pixels, formats)
 
 
 def _opened(path: Path) -> BinaryIO:
@@ -55,19 +46,20 @@ def _opened(path: Path) -> BinaryIO:
         return io.BytesIO(pipe.read(_MOST_BYTES))
 
 
-def _read(file: BinaryIO, name: str, most_pixels: int) -> Frame:
+def _read(file: BinaryIO, name: str, most_pixels: int, formats: Formats) -> Frame:
     start = file.read(16)
     file.seek(0)
     if start.startswith(iso_record.SIGNATURE):
+        check_allowed("ISO", formats)
         prints = iso_record.read_record(file.read())
         share = most_pixels // len(prints)
         return _side_by_side([_record_print(each, name, share) for each in prints], most_pixels)
     if start.startswith(wsq.SIGNATURE):
+        check_allowed("WSQ", formats)
         return Frame.of(wsq.decode(file.read(), most_pixels))
-    with closing(_picture(file)) as picture:
-        check_size(*picture.size, most_pixels)
+    with closing(open_picture(file, most_pixels, formats)) as picture:
         if picture.format not in ("JPEG", "MPO") or max(picture.size) < 2 * _REDUCED_SIDE:
-            pixels, orientation = _pixels(picture), _orientation(picture)
+            pixels, orientation = _pixels(_with_low_bits(picture, file)), _orientation(picture)
         else:
             size = picture.size[::-1] if _orientation(picture) > 4 else picture.size
             file.seek(0)
@@ -77,7 +69,8 @@ def _read(file: BinaryIO, name: str, most_pixels: int) -> Frame:
 
 def _reduced_jpeg(data: bytes, size: tuple[int, int], name: str) -> Frame:
     def decode(mode: str, step: int) -> Region:
-        with _failing_as_image_error(name), closing(_picture(io.BytesIO(data))) as picture:
+        file = io.BytesIO(data)
+        with _failing_as_image_error(name), closing(open_picture(file, MAX_PIXELS)) as picture:
             width = picture.width
             picture.draft(mode, (max(width // step, 1), max(picture.height // step, 1)))
             pixels = _pixels(picture.convert("L") if mode == "L" != picture.mode else picture)
@@ -92,9 +85,7 @@ def _reduced_jpeg(data: bytes, size: tuple[int, int], name: str) -> Frame:
 def _record_print(image: np.ndarray | bytes, name: str, most_pixels: int) -> np.ndarray:
     if isinstance(image, np.ndarray):
         return image
-    if image.startswith(iso_record.SIGNATURE):
-        raise ValueError("it holds another record in place of an image")
-    return _read(io.BytesIO(image), name, most_pixels).gray()
+    return _read(io.BytesIO(image), name, most_pixels, RECORD_CODECS).gray()
 
 
 def _side_by_side(prints: list[np.ndarray], most_pixels: int) -> Frame:
@@ -108,27 +99,6 @@ def _side_by_side(prints: list[np.ndarray], most_pixels: int) -> Frame:
         canvas[: len(each), left : left + each.shape[1]] = each
         panels.append(corners(*each.shape[::-1]) + np.array([left, 0], np.float32))
     return replace(Frame.of(canvas), panels=tuple(panels))
-
-
-def _picture(file: BinaryIO) -> Image.Image:
-    """Not `Image.open`: its limit on size is below a phone's, and the whole program shares it."""
-    start = file.read(16)
-    file.seek(0)
-    for factory, accept in _openers():
-        if accept(start) is True:
-            picture: Image.Image = factory(file, "")
-            return picture
-    raise ValueError(f"it is not one of {_FORMATS}")
-
-
-@cache
-def _openers() -> list[Any]:
-    import pi_heif
-
-    pi_heif.register_heif_opener()
-    for plugin in _PLUGINS.values():
-        import_module(f"PIL.{plugin}ImagePlugin")
-    return [Image.OPEN[name] for name in (*_PLUGINS, "HEIF")]
 
 
 @contextmanager
@@ -158,6 +128,29 @@ def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     if orientation % 4 != 1:
         cv2.flip(pixels, _FLIP_CODES[orientation % 4], pixels)
     return pixels
+
+
+def _with_low_bits(picture: Any, file: BinaryIO) -> Image.Image:
+    """Pillow keeps the top byte of 16-bit colour, which is nearly empty for a 10-bit sensor."""
+    if picture.mode not in ("RGB", "RGBA") or not _may_be_deep(picture):
+        return picture
+    _load_whole(picture)
+    file.seek(0)
+    deep = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if deep is None or deep.dtype != np.uint16 or deep.shape[:2] != picture.size[::-1]:
+        return picture
+    mended = Image.fromarray(eight_bits(deep[..., 2::-1]))
+    if picture.mode == "RGBA" and deep.shape[2] == 4:
+        mended.putalpha(Image.fromarray(eight_bits(deep[..., 3])))
+    return mended
+
+
+def _may_be_deep(picture: Any) -> bool:
+    if picture.format in ("PNG", "TIFF"):
+        return ";16" in str(picture.tile[0].args)
+    if picture.format == "PPM":
+        return picture.tile[0].args[-1] == 65535  # Pillow scales by any other stated maximum
+    return picture.format == "JPEG2000"
 
 
 def _pixels(picture: Image.Image) -> np.ndarray:

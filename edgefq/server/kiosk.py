@@ -4,6 +4,7 @@ import secrets
 import threading
 import time
 from base64 import b64encode
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ from ..fingers.names import Hand
 from ..gallery import Gallery
 from ..gallery.enrolment import enrolment_templates, other_owners
 from ..images import read_frame
+from ..images.formats import UPLOAD_FORMATS, checked_formats
 from ..images.frame import Frame
 from ..matching.template import Template
 from ..results import Assessment, Feedback
@@ -59,7 +61,9 @@ class Kiosk:
         fingers: int = 1,
         hand: Hand | None = None,
         texts: dict[str, str] | None = None,
+        more_formats: Collection[str] = (),
     ) -> None:
+        self._formats = (*UPLOAD_FORMATS, *checked_formats(more_formats))
         self.threads = assessor.threads
         self._assessor, self._gallery = assessor, gallery
         self._fingers, self._hand, self._texts = fingers, hand, TEXTS | (texts or {})
@@ -76,7 +80,7 @@ class Kiosk:
         }
 
     def assess(self, image: bytes) -> Json:
-        return _with_maps(self._assessor.assess(_frame(image)))
+        return _with_maps(self._assessor.assess(self._frame(image)))
 
     def start_capture(self) -> Json:
         texts = {hint: self._texts[hint.value] for hint in Feedback}
@@ -89,7 +93,7 @@ class Kiosk:
         return {"capture": name}
 
     def add_frame(self, name: str, image: bytes) -> Json:
-        session, frame = self._session(name), _frame(image)
+        session, frame = self._session(name), self._frame(image)
         with session.lock:
             if session.capture is None:
                 raise HTTPException(409, "this capture has ended")
@@ -118,7 +122,7 @@ class Kiosk:
     def enrol(self, person: str, append: bool, capture: str | None, image: bytes) -> Json:
         gallery = self._open_gallery()
         templates = self._captured(capture) or enrolment_templates(
-            gallery, self._assessor, _frame(image)
+            gallery, self._assessor, self._frame(image)
         )
         with self._enrolling:
             # Otherwise anyone at the kiosk could add their finger to another person's id.
@@ -135,7 +139,9 @@ class Kiosk:
 
     def identify(self, capture: str | None, image: bytes) -> Json:
         gallery = self._open_gallery()
-        hits = gallery.search(self._captured(capture) or gallery.matcher.templates(_frame(image)))
+        hits = gallery.search(
+            self._captured(capture) or gallery.matcher.templates(self._frame(image))
+        )
         # Ids that do not match, and their scores, are not a stranger's business.
         return {"matches": [asdict(hit) for hit in hits if hit.is_match]}
 
@@ -149,14 +155,13 @@ class Kiosk:
             raise HTTPException(404, "there is no such capture, or it has expired")
         return session
 
+    def _frame(self, image: bytes) -> Frame:
+        return read_frame(image, most_pixels=_MOST_PIXELS, formats=self._formats)
+
     def _captured(self, name: str | None) -> list[Template] | None:
         if name is not None and not self._session(name).templates:
             raise HTTPException(409, "this capture is not done")
         return None if name is None else self._session(name).templates
-
-
-def _frame(image: bytes) -> Frame:
-    return read_frame(image, most_pixels=_MOST_PIXELS)
 
 
 def _with_maps(result: Assessment) -> Json:

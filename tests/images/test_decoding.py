@@ -1,11 +1,13 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 from contextlib import suppress
+from datetime import datetime
 
 import cv2
 import numpy as np
-import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,27 +15,70 @@ from PIL import Image, ImageFile, ImageOps
 
 import edgefq
 from edgefq.images import read_frame
-from edgefq.records import wsq
+from edgefq.images.formats import UPLOAD_FORMATS
+from edgefq.records import iso_record, wsq
 
 
 def encoded(picture, form, **options):
-    picture.save(data := io.BytesIO(), form, **options)
+    data = io.BytesIO()
+    if form == "WSQ":
+        pytest.importorskip("wsq")
+        return wsq.encode(np.asarray(picture))
+    if form == "HEIC":
+        pytest.importorskip("pillow_heif").from_pillow(picture.convert("RGB")).save(data, **options)
+    else:
+        picture.save(data, form, **options)
     return data.getvalue()
 
 
-@pytest.mark.parametrize("form", ["PNG", "BMP", "TIFF", "PPM", "JPEG2000"])
+@pytest.mark.parametrize("form", ["PNG", "BMP", "TIFF", "PPM", "JPEG2000", "GIF", "TGA", "PCX"])
 def test_lossless_formats_give_the_same_pixels_whatever_the_name(contact, form, tmp_path):
     (path := tmp_path / "Größe 指.JPG").write_bytes(encoded(Image.fromarray(contact), form))
-    assert np.array_equal(read_frame(path).plane.pixels, contact)
+    assert np.array_equal(read_frame(path).gray(), contact)
 
 
-def test_wsq_and_heic_are_read(contact):
-    pillow_heif.from_pillow(Image.fromarray(contact).convert("RGB")).save(
-        heic := io.BytesIO(), quality=90
-    )
-    for data in (heic.getvalue(), wsq.encode(contact)):
-        frame = read_frame(data)
-        assert np.abs(frame.gray().astype(int) - contact).mean() < 6
+@pytest.mark.parametrize("form", ["WSQ", "HEIC", "AVIF"])
+def test_lossy_formats_are_read(contact, form):
+    frame = read_frame(encoded(Image.fromarray(contact), form, quality=90))
+    assert np.abs(frame.gray().astype(int) - contact).mean() < 6
+
+
+def test_reading_heic_leaves_the_programs_own_opener_alone(contact):
+    program = """
+import sys
+from PIL import Image
+from edgefq.images import read_frame
+Image.register_open("HEIF", print)
+read_frame(sys.stdin.buffer.read())
+assert Image.OPEN["HEIF"] == (print, None) and ".heic" not in Image.EXTENSION
+"""
+    heic = encoded(Image.fromarray(contact[:64, :64]), "HEIC")
+    subprocess.run([sys.executable, "-c", program], input=heic, check=True)
+
+
+def test_heic_without_its_extra_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(edgefq.ImageError, match=r"pip install '.\[heic\]'"):
+        read_frame(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+
+
+@pytest.mark.parametrize("form", ["TIFF", "GIF", "AVIF", "HEIC", "TGA"])
+def test_a_format_that_is_not_allowed_is_refused_even_inside_a_record(contact, form):
+    data = encoded(Image.fromarray(contact[:64, :64]), form)
+    inside = iso_record.RecordImage(data, (64, 64), 500, 0, 0, True)
+    for upload in (data, iso_record.write_record([inside], datetime(2020, 1, 1))):
+        with pytest.raises(edgefq.ImageError, match="not one of JPEG"):
+            read_frame(upload, formats=UPLOAD_FORMATS)
+    assert read_frame(data, formats=[form]).size == (64, 64)
+
+
+def test_a_raw_file_is_not_taken_for_its_thumbnail_and_postscript_is_not_run(contact):
+    picture = Image.fromarray(contact)
+    for tags in ({254: 1}, {50706: b"\1\4\0\0"}):
+        with pytest.raises(edgefq.ImageError, match="raw file"):
+            read_frame(encoded(picture, "TIFF", tiffinfo=tags))
+    with pytest.raises(edgefq.ImageError, match="not one of"):
+        read_frame(encoded(picture, "EPS"))
 
 
 @pytest.mark.parametrize("form", ["JPEG", "PNG", "TIFF"])
@@ -48,10 +93,20 @@ def test_exif_orientation_is_applied_once(photo, form, orientation):
 
 
 @pytest.mark.parametrize("bits", [8, 10, 12, 16])
-def test_deep_images_are_scaled_to_eight_bits(contact, bits):
-    deep = contact.astype(np.uint16) << (bits - 8)
-    assert np.array_equal(read_frame(deep).plane.pixels, contact)
-    assert np.array_equal(read_frame(encoded(Image.fromarray(deep), "PNG")).plane.pixels, contact)
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".pnm", ".jp2"])
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_deep_images_are_scaled_to_eight_bits_despite_bad_pixels(photo, bits, suffix, channels):
+    clean = photo[400:500, 900:1000, : min(channels, 3)].copy()
+    deep = clean.astype(np.uint16) << (bits - 8)
+    clean[5, 5] = clean[50:60, 50:60] = 255
+    deep[5, 5], deep[50:60, 50:60] = 65300, 65535
+    assert np.array_equal(read_frame(deep, "rgb").plane.pixels, clean.squeeze())
+    deep = deep[..., ::-1]
+    if channels == 4 and suffix != ".pnm":
+        deep = np.dstack([deep, np.full(deep.shape[:2], 65535, np.uint16)])
+    lossless = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] * (suffix == ".jp2")
+    data = cv2.imencode(suffix, deep, lossless)[1].tobytes()
+    assert np.array_equal(read_frame(data).plane.pixels, clean.squeeze())
 
 
 def test_transparency_is_white_paper(contact):
@@ -145,9 +200,11 @@ def test_a_large_jpeg_is_decoded_as_finely_as_its_finger_needs(assessor, photo, 
     )
 
 
-@pytest.mark.parametrize("form", ["JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "WSQ"])
+@pytest.mark.parametrize(
+    "form", ["JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "WSQ", "GIF", "AVIF", "HEIC"]
+)
 def test_a_truncated_file_is_refused_and_a_damaged_one_crashes_nothing(contact, form):
-    data = wsq.encode(contact) if form == "WSQ" else encoded(Image.fromarray(contact), form)
+    data = encoded(Image.fromarray(contact), form)
     with pytest.raises(edgefq.ImageError):
         read_frame(data[: len(data) * 4 // 5])
     rng = np.random.default_rng(0)
@@ -158,10 +215,10 @@ def test_a_truncated_file_is_refused_and_a_damaged_one_crashes_nothing(contact, 
             read_frame(damaged.tobytes(), most_pixels=10**6)
 
 
-@pytest.mark.parametrize("form", ["JPEG", "PNG"])
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "HEIC"])
 def test_truncation_is_refused_whatever_the_program_tells_pillow(contact, form, monkeypatch):
     monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
-    with pytest.raises(edgefq.ImageError, match="truncated"):
+    with pytest.raises(edgefq.ImageError, match=r"truncated|end of file"):
         read_frame(encoded(Image.fromarray(contact), form)[:-9000])
 
 

@@ -100,3 +100,11 @@ def test_beyond_loopback_a_token_is_needed(serving, edgefq_command, tmp_path):
                 ).status_code
                 == status
             )
+
+
+def test_other_formats_are_taken_only_when_allowed(client, serving, contact):
+    tiff = cv2.imencode(".tif", contact)[1].tobytes()
+    refused = client.post("/api/assess", content=tiff)
+    assert refused.status_code == 400 and "TIFF" in refused.json()["error"]
+    with serving("--allow-format", "tiff") as url:
+        assert httpx.post(f"{url}/api/assess", content=tiff, trust_env=False).json()["acceptable"]
