@@ -31,10 +31,7 @@ def test_a_bundle_comes_back_as_a_trainable_network(tmp_path, photo, contact, na
     runner = shared_runtime(backend="cpu", precision="fp32").network(name).runner
     expected = runner.run(inputs.numpy()).values()
     for training in (False, True):
-        outputs = zip(
-            model.train(training)(inputs), expected.run(inputs.numpy()).values(), strict=True
-        )
-        for found, wanted in outputs:
+        for found, wanted in zip(model.train(training)(inputs), expected, strict=True):
             assert np.abs(found.detach().numpy() - wanted).max() < 0.01
 
 
@@ -53,14 +50,14 @@ def test_the_first_start_with_the_design_is_taken(tmp_path):
     [
         ("absent.pt", "there is no bundle"),
         ("text.pt", "not a checkpoint"),
-        ("tensor.pt", "not a checkpoint"),
+        ("list.pt", "not a checkpoint"),
         ("narrow.pt", "holds no network"),
         (".", "holds no network"),
     ],
 )
 def test_a_useless_start_is_refused(tmp_path, name, message):
     (tmp_path / "text.pt").write_text("weights")
-    Run(tmp_path).save("tensor", torch.zeros(3))
+    Run(tmp_path).save("list", [torch.zeros(3)])
     Run(tmp_path).save("narrow", {"model": RidgeNet(NARROW).state_dict()})
     with pytest.raises(edgefq.ArgumentError, match=message):
         check_starts((tmp_path / name,), [RidgeNet()])
