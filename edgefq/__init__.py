@@ -7,16 +7,20 @@ from .enhancer import Enhancer
 from .errors import (
     ArgumentError,
     BackendError,
+    DuplicateFingerError,
     Error,
+    ExistingIdError,
     GalleryError,
     ImageError,
     ModelError,
     NoFingerError,
+    PoorFingerError,
     TemplateError,
+    UnknownIdError,
 )
 from .fingers.names import FingerName
 from .fingers.pipeline import Failure
-from .gallery import Gallery, Hit
+from .gallery import Enrolment, Gallery, Hit
 from .matcher import Match, Matcher
 from .matching.cosine_index import CosineIndex
 from .matching.template import Template
@@ -33,8 +37,11 @@ __all__ = [
     "CaptureState",
     "CapturedFinger",
     "CosineIndex",
+    "DuplicateFingerError",
     "Enhancer",
+    "Enrolment",
     "Error",
+    "ExistingIdError",
     "Failure",
     "Feedback",
     "Finger",
@@ -48,7 +55,9 @@ __all__ = [
     "Measures",
     "ModelError",
     "NoFingerError",
+    "PoorFingerError",
     "Template",
     "TemplateError",
+    "UnknownIdError",
     "block_map",
 ]

@@ -36,6 +36,30 @@ class GalleryError(Error):
     """A gallery cannot be opened, read or changed."""
 
 
+class PoorFingerError(NoFingerError):
+    """A finger is not good enough to enrol. `index` says which, and `feedback` what to change."""
+
+    def __init__(self, message: str, index: int = 0, feedback: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.index, self.feedback = index, feedback
+
+
+class DuplicateFingerError(GalleryError):
+    """Other `ids` have this finger. The message names them, so it is not for a visitor's eyes."""
+
+    def __init__(self, message: str, ids: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.ids = ids
+
+
+class ExistingIdError(GalleryError):
+    """An id that had to be new is already enrolled."""
+
+
+class UnknownIdError(GalleryError):
+    """The gallery has no such id."""
+
+
 def check_count(name: str, value: object, most: int | None = None) -> int:
     if not isinstance(value, Integral) or not 1 <= int(value) <= (most or int(value)):
         reach = f"to {most}" if most else "up"

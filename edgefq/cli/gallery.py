@@ -4,15 +4,19 @@ import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 from ..assessor import Assessor
-from ..errors import ArgumentError, NoFingerError
+from ..errors import ArgumentError, DuplicateFingerError, NoFingerError, PoorFingerError
+from ..fingers.hints import HintOptions
+from ..fingers.names import FingerName
 from ..gallery import Gallery
-from ..gallery.enrolment import enrolment_templates, other_owners
 from ..gallery.gallery import DEFAULT_FPIR
+from ..matching.scorer import DEFAULT_FMR
+from ..matching.template import Template
+from ..results import Finger
 from . import options
 from .keys import read_key
 from .terminal import print_table
@@ -22,6 +26,11 @@ gallery = typer.Typer(help="Enrol people, and identify them among all.", no_args
 Location = Annotated[str, typer.Argument(metavar="GALLERY", help="A file, or a postgresql:// URL.")]
 Id = Annotated[str, typer.Argument(metavar="ID", help="Any text.")]
 Images = Annotated[list[Path], typer.Argument(help="Photos or contact prints of one person.")]
+Fpir = Annotated[float, typer.Option(help="The share of strangers who may match anyone.")]
+ProbeThreshold = Annotated[
+    float | None,
+    typer.Option("--threshold", min=0, max=100, help="Leave out fingers of a lower quality."),
+]
 
 
 @gallery.command()
@@ -29,27 +38,86 @@ def enroll(
     location: Location,
     person: Id,
     images: Images,
+    names: Annotated[
+        list[FingerName] | None,
+        typer.Option("--finger", case_sensitive=False, help="Each finger's name. Repeatable."),
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Erase what the id has of the same fingers.")
+    ] = False,
+    allow_duplicates: Annotated[
+        bool, typer.Option("--allow-duplicates", help="Even if another id has a finger.")
+    ] = False,
+    threshold: Annotated[
+        float | None,
+        typer.Option(min=0, max=100, help="The lowest score to enrol; by default the model's."),
+    ] = None,
     key_file: options.KeyFileOption = None,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,
+    hand: options.HandOption = None,
+    mirrored: options.MirroredOption = False,
     model: options.ModelOption = None,
 ) -> None:
-    """Add every finger in the images to an id. Adds none, and exits with 1, if one is poor."""
-    assessor = Assessor(model)
+    """Add every finger in the images to an id, or none: a poor or duplicate one exits with 1."""
+    assessor = Assessor(model, threshold=threshold, enrolment_threshold=threshold)
+    fingers: list[Finger] = []
+    sources: list[Path] = []
+    for image in images:
+        result = assessor.assess(image, kind=kind, dpi=dpi, hand=hand, mirrored=mirrored)
+        if not result.fingers:
+            _refuse(
+                ". ".join([f"{image}: no finger was found", *(x.text for x in result.feedback)])
+            )
+        fingers += result.fingers
+        sources += [image] * len(result.fingers)
     with Gallery(location, key=read_key(key_file), model=model) as opened:
-        templates = []
-        for image in images:
-            try:
-                templates += enrolment_templates(opened, assessor, image, kind, dpi)
-            except NoFingerError as error:
-                print(f"edgefq: nothing was enrolled. {image}: {error}", file=sys.stderr)
-                raise typer.Exit(1) from None
-        for hit in other_owners(opened, person, templates):
+        try:
+            done = opened.enroll(
+                person,
+                fingers,
+                names=names or None,
+                replace=replace,
+                allow_duplicates=allow_duplicates,
+            )
+        except PoorFingerError as error:
+            _refuse(f"{sources[error.index]}: {error}")
+        except DuplicateFingerError as error:
+            _refuse(f"{error}. If that is meant, pass --allow-duplicates")
+        for hit in done.duplicates:
             warning = f"a finger is already enrolled as {hit.id!r} (score {hit.score:.0f})"
             print(f"edgefq: warning: {warning}", file=sys.stderr)
-        opened.add(person, templates)
+        instead = f" in place of {done.replaced}" if done.replaced else ""
         total = len(opened.templates(person))
-        print(f"Templates added to {person!r}: {len(templates)}, making {total}")
+        print(f"Templates added to {person!r}: {done.added}{instead}, making {total}")
+
+
+@gallery.command()
+def verify(
+    location: Location,
+    person: Id,
+    images: Images,
+    fmr: Annotated[float, typer.Option(help="The share of strangers who may pass.")] = DEFAULT_FMR,
+    threshold: ProbeThreshold = None,
+    as_json: options.JsonOption = False,
+    key_file: options.KeyFileOption = None,
+    kind: options.KindOption = "auto",
+    dpi: options.DpiOption = None,
+    hand: options.HandOption = None,
+    mirrored: options.MirroredOption = False,
+    threads: options.ThreadsOption = None,
+) -> None:
+    """Say whether the fingers are an id's. Exits with 0 if so, 1 if not, 2 on an error."""
+    hints = HintOptions(kind=kind, dpi=dpi, hand=hand, mirrored=mirrored)
+    with Gallery(location, key=read_key(key_file), create=False, threads=threads) as opened:
+        match = opened.verify(person, _probe(opened, images, threshold, hints), fmr=fmr)
+    if as_json:
+        print(
+            json.dumps({"id": person, "score": round(match.score, 2), "is_match": match.is_match})
+        )
+    else:
+        print(f"{'Match' if match.is_match else 'No match'}: score {match.score:.1f}")
+    raise typer.Exit(0 if match.is_match else 1)
 
 
 @gallery.command()
@@ -57,24 +125,20 @@ def identify(
     location: Location,
     images: Images,
     top: Annotated[int, typer.Option("--top", "-k", min=1, help="How many ids to show.")] = 5,
-    fpir: Annotated[
-        float, typer.Option(help="The share of strangers who may match.")
-    ] = DEFAULT_FPIR,
+    fpir: Fpir = DEFAULT_FPIR,
+    threshold: ProbeThreshold = None,
     as_json: options.JsonOption = False,
     key_file: options.KeyFileOption = None,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,
+    hand: options.HandOption = None,
+    mirrored: options.MirroredOption = False,
     threads: options.ThreadsOption = None,
 ) -> None:
     """Find whose fingers these are. Exits with 0 for a match, 1 for none, 2 on an error."""
+    hints = HintOptions(kind=kind, dpi=dpi, hand=hand, mirrored=mirrored)
     with Gallery(location, key=read_key(key_file), create=False, threads=threads) as opened:
-        probe = []
-        for image in images:
-            try:
-                probe += opened.matcher.templates(image, kind=kind, dpi=dpi)
-            except NoFingerError as error:
-                raise NoFingerError(f"{image}: {error}") from None
-        hits = opened.search(probe, top, fpir=fpir)
+        hits = opened.search(_probe(opened, images, threshold, hints), top, fpir=fpir)
     if as_json:
         for hit in hits:
             print(json.dumps(asdict(hit) | {"score": round(hit.score, 2)}))
@@ -138,3 +202,26 @@ def import_gallery(
         model = other.runtime
         with Gallery(location, key=read_key(key_file), model=model) as opened:
             print(f"Templates imported: {opened.merge(other, same_people=same_people)}")
+
+
+def _refuse(cause: str) -> NoReturn:
+    print(f"edgefq: nothing was enrolled: {cause}", file=sys.stderr)
+    raise typer.Exit(1)
+
+
+def _probe(
+    opened: Gallery, images: list[Path], threshold: float | None, hints: HintOptions
+) -> list[Finger | Template]:
+    probe: list[Finger | Template] = []
+    for image in images:
+        try:
+            if threshold is None:  # which spares loading the quality network
+                probe += opened.matcher.templates(image, **hints)
+                continue
+            fingers = Assessor(opened.runtime, threshold=threshold).assess(image, **hints).fingers
+            if not (acceptable := [finger for finger in fingers if finger.acceptable]):
+                raise NoFingerError(f"no finger scores {threshold:g} or more")
+            probe += acceptable
+        except NoFingerError as error:
+            raise NoFingerError(f"{image}: {error}") from None
+    return probe

@@ -49,4 +49,7 @@ FingersOption = Annotated[int, typer.Option(min=1, max=4, help="How many to capt
 HandOption = Annotated[
     Hand | None, typer.Option(help="Which hand, so that four fingers get names.")
 ]
+MirroredOption = Annotated[
+    bool, typer.Option("--mirrored", help="The images are mirrored, as a front camera's are.")
+]
 TextsOption = Annotated[Path | None, typer.Option(help="Translations, as a JSON object.")]

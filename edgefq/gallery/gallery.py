@@ -1,25 +1,45 @@
 """People's templates under their ids, in a file or on a server."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain, islice
 from numbers import Real
 from pathlib import Path
 
 import numpy as np
 
-from ..errors import ArgumentError, GalleryError, TemplateError, check_count
-from ..matcher import Matcher
-from ..matching.scorer import Scorer
+from ..errors import (
+    ArgumentError,
+    DuplicateFingerError,
+    ExistingIdError,
+    GalleryError,
+    NoFingerError,
+    TemplateError,
+    UnknownIdError,
+    check_count,
+)
+from ..fingers.names import FingerName
+from ..matcher import Match, Matcher
+from ..matching.scorer import DEFAULT_FMR, Scorer
 from ..matching.template import Template
+from ..results import Finger
 from ..runtime import Model, shared_runtime
 from ..system.files import new_file
 from .database import Database
+from .enrolment import (
+    Enrolment,
+    duplicate_probes,
+    enrolled_templates,
+    erase_superseded,
+    other_owners,
+    same_image,
+)
 from .kept_model import kept_bundle
 from .postgres import SCHEMES, Postgres
-from .ranking import Hit, rank
-from .records import Records
+from .ranking import Hit, one_to_one, rank
+from .records import Records, check_new_id
 from .schema import open_schema
 from .sealing import key_bytes
 from .shortlist import Shortlist
@@ -29,8 +49,10 @@ DEFAULT_FPIR = 1e-3
 SHORTLIST = 700  # templates compared in full, shared among a probe's fingers
 _LEAST_SHORTLIST = 200
 _MOST_PROBES = 40
+_MOST_OWNERS = 10  # of one finger, that a search for duplicates lists
 
 Location = str | os.PathLike[str]
+Fingers = Finger | Template | Iterable[Finger | Template]
 
 
 class Gallery:
@@ -72,48 +94,90 @@ class Gallery:
         """Makes templates that this gallery takes, whichever model edgefq ships by now."""
         return Matcher(self.runtime)
 
+    def enroll(
+        self,
+        id: str,
+        fingers: Fingers,
+        *,
+        names: Sequence[FingerName] | None = None,
+        append: bool = True,
+        replace: bool = False,
+        allow_poor: bool = False,
+        allow_duplicates: bool = False,
+        fpir: float = DEFAULT_FPIR,
+    ) -> Enrolment:
+        """Stores all of one person's fingers, or raises and stores none.
+
+        `PoorFingerError` is for a finger that is not enrollable; a template has no score to check.
+        `DuplicateFingerError` is for one that a search at this `fpir` finds under another id, and
+        `ExistingIdError` for a known id, without `append`. `replace` erases what the id has of the
+        same fingers.
+        """
+        check_new_id(id)
+        _check_rate("fpir", fpir)
+        given = _listed(fingers)
+        templates = self._checked(enrolled_templates(self.matcher, given, names, allow_poor))
+        with self._records(writing=True) as records:
+            if not append and records.slots_of(id):
+                raise ExistingIdError(f"id {id!r} is already enrolled")
+            owners = self._other_owners(records, id, templates, fpir)
+            if owners and not allow_duplicates:
+                ids = tuple(hit.id for hit in owners)
+                named = ", ".join(map(repr, ids))
+                raise DuplicateFingerError(f"a finger is already enrolled as {named}", ids)
+            replaced = erase_superseded(records, id, templates, self._scorer) if replace else 0
+            present, added = list(records.templates_of(id).values()), 0
+            for template in templates:
+                if not any(same_image(template, each) for each in present):
+                    records.add(id, template)
+                    present.append(template)
+                    added += 1
+        if replaced:
+            self._forget_removed()
+        return Enrolment(added, replaced, owners)
+
     def add(self, id: str, templates: Template | Iterable[Template]) -> None:
-        """Beside any that the id already has. Once this returns, they survive a crash."""
+        """Beside any that the id already has, without the checks of `enroll`."""
         self.add_many((id, template) for template in self._checked(templates))
 
     def add_many(self, entries: Iterable[tuple[str, Template]]) -> None:
         """All of them or none, in one transaction."""
         with self._records(writing=True) as records:
             for person, template in entries:
+                check_new_id(person)
                 records.add(person, *self._checked([template]))
 
     def remove(self, id: str) -> int:
         """Erases all of an id's templates, and says how many there were."""
         with self._records(writing=True) as records:
-            if not (count := records.erase(id)):
-                raise GalleryError(f"{self._database.name} has no id {id!r}")
-        self._database.forget_history()
-        with self._records() as records:
-            self._shortlist.forget_removed(records)
-        return count
+            if not (slots := records.slots_of(id)):
+                raise self._unknown(id)
+            records.erase(id, slots)
+        self._forget_removed()
+        return len(slots)
 
-    def search(
-        self, probe: Template | Iterable[Template], k: int = 5, *, fpir: float = DEFAULT_FPIR
-    ) -> list[Hit]:
-        """The `k` likeliest ids, best first, for one template or several of one person.
+    def verify(self, id: str, probe: Fingers, *, fmr: float = DEFAULT_FMR) -> Match:
+        """Whether the fingers are this id's. `fmr` is the share of impostors who may pass."""
+        _check_rate("fmr", fmr)
+        probes = self._probes(probe)
+        if not (enrolled := self.templates(id)):
+            raise self._unknown(id)
+        return Match(*one_to_one(probes, enrolled, self._scorer, fmr))
+
+    def search(self, probe: Fingers, k: int = 5, *, fpir: float = DEFAULT_FPIR) -> list[Hit]:
+        """The `k` likeliest ids, best first, for one finger or several of one person.
 
         `fpir` is the share of searches for a stranger that may find a match, at any size.
         """
-        probes, k = self._checked(probe), check_count("k", k)
-        if len(probes) > _MOST_PROBES:
-            raise ArgumentError(f"a probe is up to {_MOST_PROBES} templates, of one person")
-        if not (isinstance(fpir, Real) and 1e-9 <= fpir <= 0.1):
-            raise ArgumentError(f"fpir must be from 1e-09 to 0.1, not {fpir!r}")
+        _check_rate("fpir", fpir)
+        probes, k = self._probes(probe), check_count("k", k)
         with self._records() as records:
-            if not records.counts.templates:
-                return []
-            shortlists = self._shortlists(records, probes, k)
-            return rank(records, probes, shortlists, self._scorer, k, fpir)
+            return self._search(records, probes, k, fpir)
 
     def templates(self, id: str) -> list[Template]:
         """In the order they were added; none for an unknown id."""
         with self._records() as records:
-            return _in_order(records, id)
+            return list(records.templates_of(id).values())
 
     def counts(self) -> dict[str, int]:
         """How many templates each id has."""
@@ -141,7 +205,8 @@ class Gallery:
         added = 0
         with other._records() as source, self._records(writing=True) as records:
             for person in source.templates_by_id():
-                present, offered = set(_in_order(records, person)), _in_order(source, person)
+                present = set(records.templates_of(person).values())
+                offered = source.templates_of(person).values()
                 if present and present.isdisjoint(offered) and not same_people:
                     raise GalleryError(
                         f"nothing was imported: both galleries have an id {person!r}, with no "
@@ -186,6 +251,39 @@ class Gallery:
             if writing:
                 records.save_counts()
 
+    def _forget_removed(self) -> None:
+        self._database.forget_history()
+        with self._records() as records:
+            self._shortlist.forget_removed(records)
+
+    def _unknown(self, person: str) -> UnknownIdError:
+        return UnknownIdError(f"{self._database.name} has no id {person!r}")
+
+    def _other_owners(
+        self, records: Records, person: str, templates: list[Template], fpir: float
+    ) -> tuple[Hit, ...]:
+        searches = (
+            self._search(records, x, _MOST_OWNERS, fpir) for x in duplicate_probes(templates)
+        )
+        return other_owners(person, chain.from_iterable(searches))
+
+    def _search(self, records: Records, probes: list[Template], k: int, fpir: float) -> list[Hit]:
+        if not records.counts.templates:
+            return []
+        return rank(records, probes, self._shortlists(records, probes, k), self._scorer, k, fpir)
+
+    def _probes(self, probe: Fingers) -> list[Template]:
+        """Without any finger that shows no usable ridges, if another does."""
+        templates, failure = [], None
+        for each in _listed(probe):
+            try:
+                templates.append(self.matcher.template(each) if isinstance(each, Finger) else each)
+            except NoFingerError as error:
+                failure = error
+        if failure and not templates:
+            raise failure
+        return self._checked(templates)
+
     def _shortlists(self, records: Records, probes: list[Template], k: int) -> list[list[int]]:
         counts = records.counts
         wanted = 2 * k * counts.templates // counts.ids
@@ -208,17 +306,26 @@ class Gallery:
         return templates
 
 
+def _listed(given: Fingers) -> list[Finger | Template]:
+    """Empty only if an assessment found no finger, or the caller gave none."""
+    fingers = list(islice(given, _MOST_PROBES + 1)) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(each, Finger | Template) for each in fingers):
+        raise ArgumentError("a gallery takes fingers from an Assessor or a Capture, or templates")
+    if len(fingers) > _MOST_PROBES:
+        raise ArgumentError(
+            f"a call takes up to {_MOST_PROBES} fingers or templates, of one person"
+        )
+    return fingers
+
+
+def _check_rate(name: str, rate: float) -> None:
+    if not (isinstance(rate, Real) and 1e-9 <= rate <= 0.1):
+        raise ArgumentError(f"{name} must be from 1e-09 to 0.1, not {rate!r}")
+
+
 def _database(location: Location, create: bool) -> Database:
     if isinstance(location, str) and location.startswith(SCHEMES):
         return Postgres(location)
     if not isinstance(location, str | os.PathLike) or "://" in os.fspath(location):
         raise ArgumentError("a gallery is at a file's path, or at a postgresql:// URL")
     return Sqlite(Path(location), create)
-
-
-def _in_order(records: Records, person: str) -> list[Template]:
-    slots = records.slots_of(person)
-    found = {slot: template for slot, _, template in records.templates(slots)}
-    if len(found) < len(slots):
-        raise GalleryError(f"the gallery is damaged: it has lost a template of id {person!r}")
-    return [found[slot] for slot in slots]

@@ -47,6 +47,16 @@ def rank(
     return [Hit(person, score, score >= threshold) for person, score in ranked]
 
 
+def one_to_one(
+    probes: list[Template], enrolled: list[Template], scorer: Scorer, fmr: float
+) -> tuple[float, bool]:
+    """The score of a probe's fingers against one person's, and whether that is a match."""
+    scores = np.array([[scorer.score(a, b) for b in enrolled] for a in probes])
+    chance = scorer.threshold(_SUPPORT_FMR / scores.size)
+    score = _fused(scores, _finger_of_each(probes, scorer), chance)
+    return score, score >= scorer.threshold(fmr / scores.size)
+
+
 def _finger_of_each(probes: list[Template], scorer: Scorer) -> list[int]:
     """Captures that match each other are of one finger, and count once."""
     fingers: list[int] = []

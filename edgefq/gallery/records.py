@@ -1,6 +1,7 @@
 """A gallery's templates, as one transaction sees them."""
 
 import json
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
@@ -13,6 +14,8 @@ from .database import Transaction
 from .schema import Facts
 
 _LONGEST_ID = 1000  # bytes of UTF-8; PostgreSQL cannot index many more
+_UNSEEN_CATEGORIES = ("Zs", "Zl", "Zp", "Cc", "Cf", "Mn")
+_FILLERS = "\u115f\u1160\u2800\u3164\uffa0"  # letters and a symbol that are drawn as blanks
 _LENGTH_BYTES = 2
 _SLOTS_AT_ONCE = 900  # SQLite may allow no more than 999 values in a statement
 _CHANGES_AT_ONCE = 8192
@@ -62,6 +65,14 @@ class Records:
                     raise GalleryError(f"{self._name}, id {self._text(owner)!r}: {error}") from None
                 yield slot, self._text(owner), template
 
+    def templates_of(self, person: str) -> dict[int, Template]:
+        """By slot, in the order they were added."""
+        slots = self.slots_of(person)
+        found = {slot: template for slot, _, template in self.templates(slots)}
+        if len(found) < len(slots):
+            raise GalleryError(f"{self._name} is damaged: it has lost a template of id {person!r}")
+        return {slot: found[slot] for slot in slots}
+
     def changes_since(self, changes: int) -> Iterator[list[tuple[int, bytes | None]]]:
         """Batches of slots, each with its embedding, or with None if it is now empty."""
         sql = (
@@ -87,13 +98,11 @@ class Records:
         counts.templates += 1
         self._write(slot, owner, data)
 
-    def erase(self, person: str) -> int:
-        slots = self.slots_of(person)
-        self.counts.ids -= bool(slots)
+    def erase(self, person: str, slots: Sequence[int]) -> None:
         self.counts.templates -= len(slots)
         for slot in slots:
             self._write(slot, None, b"")
-        return len(slots)
+        self.counts.ids -= bool(slots) and not self.slots_of(person)
 
     def save_counts(self) -> None:
         sql = "UPDATE edgefq_counts SET changes = ?, slots = ?, templates = ?, ids = ?"
@@ -142,6 +151,13 @@ class Records:
             return stored.decode(errors="surrogatepass")
         except (UnicodeDecodeError, AttributeError):
             raise GalleryError(f"{self._name} is damaged: an id is not text") from None
+
+
+def check_new_id(person: str) -> None:
+    """Earlier releases took ids that show as nothing, so those are refused only when adding."""
+    _stored_id(person)
+    if all(unicodedata.category(x) in _UNSEEN_CATEGORIES or x in _FILLERS for x in person):
+        raise ArgumentError(f"an id is text that shows, not only blanks as {person!r} is")
 
 
 def _stored_id(person: str) -> bytes:

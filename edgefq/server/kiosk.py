@@ -13,9 +13,9 @@ from starlette.exceptions import HTTPException
 
 from ..assessor import Assessor
 from ..capture import Capture
+from ..errors import ExistingIdError
 from ..fingers.names import Hand
 from ..gallery import Gallery
-from ..gallery.enrolment import enrolment_templates, other_owners
 from ..images import read_frame
 from ..images.formats import UPLOAD_FORMATS, checked_formats
 from ..images.frame import Frame
@@ -68,7 +68,7 @@ class Kiosk:
         self._assessor, self._gallery = assessor, gallery
         self._fingers, self._hand, self._texts = fingers, hand, TEXTS | (texts or {})
         self._sessions: dict[str, _Session] = {}
-        self._lock, self._enrolling = threading.Lock(), threading.Lock()
+        self._lock = threading.Lock()
 
     def info(self) -> Json:
         return {
@@ -121,20 +121,16 @@ class Kiosk:
 
     def enrol(self, person: str, append: bool, capture: str | None, image: bytes) -> Json:
         gallery = self._open_gallery()
-        templates = self._captured(capture) or enrolment_templates(
-            gallery, self._assessor, self._frame(image)
-        )
-        with self._enrolling:
-            # Otherwise anyone at the kiosk could add their finger to another person's id.
-            if person in gallery and not append:
-                raise HTTPException(409, "this id is already enrolled")
-            others = other_owners(gallery, person, templates)
-            gallery.add(person, templates)
+        fingers = self._captured(capture) or self._assessor.assess(self._frame(image)).fingers
+        try:
+            done = gallery.enroll(person, fingers, append=append, allow_duplicates=True)
+        except ExistingIdError:
+            raise HTTPException(409, "this id is already enrolled") from None
         self.end_capture(capture or "")
         return {
             "id": person,
-            "templates": len(templates),
-            "also_enrolled_as": [x.id for x in others],
+            "templates": done.added,
+            "also_enrolled_as": [x.id for x in done.duplicates],
         }
 
     def identify(self, capture: str | None, image: bytes) -> Json:

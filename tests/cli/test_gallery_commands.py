@@ -10,10 +10,9 @@ def test_from_enrolment_to_removal(edgefq_command, samples, prints, contact, tmp
     (tmp_path / "key").write_text("\ufeff0123456789abcdef0123\r\n")
     assert gallery("list", "a.db").returncode == 2 and not (tmp_path / "a.db").exists()
     assert gallery("enroll", "a.db", "[b]Ann", samples / "print_1.png").returncode == 0
-    assert (
-        "already enrolled as '[b]Ann'"
-        in gallery("enroll", "a.db", "Bo", samples / "print_2.png").stderr
-    )
+    for option, code in (([], 1), (["--allow-duplicates"], 0)):
+        again = gallery("enroll", "a.db", "Bo", samples / "print_2.png", *option)
+        assert again.returncode == code and "already enrolled as '[b]Ann'" in again.stderr
 
     cv2.imwrite(str(tmp_path / "poor.png"), cv2.GaussianBlur(contact, (0, 0), 6))
     poor = gallery("enroll", "a.db", "Cy", prints / "0001_1.png", "poor.png")
