@@ -5,6 +5,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "../geometry.h"
+
 namespace edgefq::bindings {
 
 namespace py = pybind11;
@@ -13,10 +15,6 @@ template <class T>
 using Array = py::array_t<T, py::array::c_style>;
 
 constexpr py::ssize_t kLongestSide = 1 << 15;  // keeps pixel counts within an int
-
-struct Size {
-  int height, width;
-};
 
 inline Size plane_size(const py::array& plane) {
   if (plane.ndim() != 2 || plane.size() == 0) throw py::value_error("expected a non-empty 2-D array");

@@ -1,5 +1,6 @@
+#include "../crop.h"
 #include "../kernels.h"
-#include "arrays.h"
+#include "casters.h"
 
 namespace edgefq::bindings {
 namespace {
@@ -17,31 +18,22 @@ Array<float> skin_log_odds(const Array<uint8_t>& rgb, const Array<float>& prior)
   return posterior;
 }
 
-std::vector<float> patch_periods(const py::array_t<uint8_t>& gray, const Array<int32_t>& corners, float low,
-                                 float high) {
-  const auto [height, width] = plane_size(gray);
-  if (std::min(height, width) < kPatchSide) throw py::value_error("the image is smaller than a patch");
-  if (gray.strides(1) != 1 || gray.strides(0) < width)
-    return patch_periods(Array<uint8_t>(gray), corners, low, high);
-  const auto [count, columns] = plane_size(corners);
-  if (count > kMostPatches || columns != 2) throw py::value_error("expected up to 16 rows of x, y");
-  const std::vector<int32_t> checked(corners.data(), corners.data() + corners.size());
-  for (int i = 0; i < 2 * count; ++i)
-    if (checked[i] < 0 || checked[i] > (i % 2 ? height : width) - kPatchSide)
-      throw py::value_error("a patch reaches past the image");
-  std::vector<float> periods(count);
-  const size_t stride = gray.strides(0);
-  py::gil_scoped_release unlocked;
-  edgefq::patch_periods(gray.data(), stride, checked.data(), count, low, high, periods.data());
-  return periods;
+std::tuple<Bytes, Bytes, Bytes> crop_pixels(const Region& gray, const Pose& pose, const Polygon& polygon, const Polygon& shown) {
+  const CropPixels crop = edgefq::crop_pixels(one_channel(gray), pose, polygon, shown);
+  return {crop.gray, crop.mask, crop.planes};
+}
+
+std::optional<double> measure_period(const Region& gray, const Points& centres, double low, double high) {
+  require(centres.size() <= kMostPatches, "expected up to 16 patches");
+  return edgefq::measure_period(one_channel(gray), centres, low, high);
 }
 
 }  // namespace
 
 void bind_fingers(py::module_& module) {
   module.def("skin_log_odds", skin_log_odds, py::arg("rgb"), py::arg("prior"));
-  module.attr("PATCH_SIDE") = kPatchSide;
-  module.def("patch_periods", patch_periods);
+  module.def("crop_pixels", crop_pixels, Unlocked());
+  module.def("measure_period", measure_period, Unlocked());
 }
 
 }  // namespace edgefq::bindings

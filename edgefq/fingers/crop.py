@@ -12,14 +12,12 @@ from ..images.region import Pose, Region
 from ..runtime.contract import CELL, CROP_SHAPE, RIDGE_PERIOD
 from .hints import Kind
 from .names import FingerName
-from .ridge_period import ridge_period
 
 # A fingertip is about 18 mm wide and its ridges 0.45 mm apart.
 RIDGES_ACROSS_A_FINGER = 40
 RIDGES_PER_INCH = 57
 REFERENCE_DPI = 500
 PRINT_ZOOM = REFERENCE_DPI / RIDGES_PER_INCH / RIDGE_PERIOD  # enlarges a crop to 500 dpi
-_COARSEST_SURE = 9  # pixels; a patch holds too few coarser ridges for their peak to stand out
 _SMOOTHING = 0.8
 _END_TO_CENTRE = 0.6 * CROP_SHAPE[0]
 PATCH_GRID = np.array([(x, y) for x in (-0.9, 0, 0.9) for y in (-1.5, -0.75, 0, 0.75, 1.5)])
@@ -39,7 +37,7 @@ class Tip:
 class Crop:
     """`dataclasses.replace` with another pose crops the same finger anew."""
 
-    region: Region  # grey pixels around the finger
+    region: Region  # grey pixels around the finger; never a buffer that a camera may reuse
     pose: Pose
     polygon: np.ndarray  # the finger's outline in the frame
     shown: np.ndarray  # the outline of what the network sees
@@ -52,10 +50,9 @@ class Crop:
     planes: np.ndarray = field(init=False)  # the network's input
 
     def __post_init__(self) -> None:
-        if self.region.pixels.base is not None:  # it may be a buffer that a camera will reuse
-            self.region = replace(self.region, pixels=self.region.pixels.copy())
-        self.gray, self.mask = self.region.view(self.pose), self.pose.fill(self.polygon)
-        self.planes = _kernels.ridge_planes(self.gray, self.pose.fill(self.shown))
+        self.gray, self.mask, self.planes = _kernels.crop_pixels(
+            self.region, self.pose, self.polygon, self.shown
+        )
 
     @property
     def kind(self) -> Kind:
@@ -77,7 +74,7 @@ def crop_tip(frame: Frame, tip: Tip) -> Crop:
     region = frame.gray_around(tip.polygon, 0.2 * tip.width, coarsest_step=expected / 5.5)
 
     patches = Pose(tip.centre, tip.up, 0.2 * tip.width, (1, 1)).to_frame(PATCH_GRID)
-    period = measure_period(region, patches, expected / 1.6, expected * 1.4)
+    period = _kernels.measure_period(region, patches, expected / 1.6, expected * 1.4)
     step = steadied_step(period, expected)
     # A long tip does not fit. Its core is nearer the end than the crease, so the crop moves there.
     excess = max(float(((tip.polygon - tip.centre) @ tip.up).max()) - _END_TO_CENTRE * step, 0)
@@ -92,14 +89,3 @@ def crop_tip(frame: Frame, tip: Tip) -> Crop:
 def steadied_step(measured: float | None, expected: float) -> float:
     """Each capture of a finger measures another period, so the width or dpi steadies it."""
     return math.sqrt((measured or expected) * expected) / RIDGE_PERIOD
-
-
-def measure_period(region: Region, patches: np.ndarray, low: float, high: float) -> float | None:
-    step = region.step
-    period = ridge_period(region.pixels, region.from_frame(patches), low / step, high / step)
-    period, sure = period and period * step, _COARSEST_SURE * step
-    if high > 1.5 * sure and (period is None or period > 1.2 * sure):
-        halved = region.reduced(2 * step)
-        if halved.step > step:
-            return measure_period(halved, patches, max(low, sure), high) or period
-    return period

@@ -10,7 +10,7 @@ from .. import _kernels
 from ..images.frame import Frame
 from ..images.region import Pose, Region, convex_outline, corners
 from ..runtime.contract import CROP_SHAPE
-from .crop import PATCH_GRID, REFERENCE_DPI, RIDGES_PER_INCH, Crop, measure_period, steadied_step
+from .crop import PATCH_GRID, REFERENCE_DPI, RIDGES_PER_INCH, Crop, steadied_step
 
 _LARGEST_PRINT = 1100  # pixels; with no dpi given, larger images are halved before the search
 _LEAST_PRINT_BLOCKS = 24
@@ -39,12 +39,12 @@ def crop_print(frame: Frame, dpi: float | None, panel: np.ndarray | None = None)
     patches = block_grid.to_frame(middle + 0.9 * spread * PATCH_GRID)
     if dpi:
         expected = dpi / RIDGES_PER_INCH
-        period = measure_period(region, patches, expected / 1.8, expected * 1.6)
+        period = _kernels.measure_period(region, patches, expected / 1.8, expected * 1.6)
     else:
         expected = REFERENCE_DPI / RIDGES_PER_INCH
         extent = block_grid.step * moments["m00"] ** 0.5
         coarsest = min(max(extent / _FEWEST_RIDGES, 1.4 * expected), 21 * region.step)
-        period = measure_period(region, patches, 4 * region.step, coarsest)
+        period = _kernels.measure_period(region, patches, 4 * region.step, coarsest)
         # Scanners come at 250, 500, 1000 or 2000 dpi.
         expected *= 2 ** round(math.log2((period or expected) / expected) * 0.85)
     x, y = block_grid.to_frame(middle).tolist()

@@ -7,7 +7,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from .region import Pose, Region
+from .. import _kernels
+from .region import Pose, Region, corners
 
 Layout = Literal["gray", "rgb", "bgr", "rgba", "bgra", "nv12", "nv21", "yuyv", "uyvy"]
 
@@ -47,14 +48,14 @@ class Frame:
         return Frame(Region(pixels), (pixels.shape[1], pixels.shape[0]), layout)
 
     def gray(self) -> np.ndarray:
-        return self._to_gray(self._plane_for(1).pixels)
+        return self.gray_around(corners(*self.size), 0, 1).pixels
 
     def rgb(self) -> np.ndarray:
         return self.rgb_resized(self.size)
 
     def gray_around(self, points: np.ndarray, margin: float, coarsest_step: float) -> Region:
-        part = self._plane_for(coarsest_step).around(points, margin)
-        return Region(self._to_gray(part.pixels), part.corner, part.step).reduced(coarsest_step)
+        """A copy, halved as often as `coarsest_step` allows."""
+        return Region(*_kernels.gray_around(self, points, margin, coarsest_step))
 
     def gray_at(self, points: np.ndarray, spacing: float) -> np.ndarray:
         """The levels at a grid of x, y that are about `spacing` apart."""
@@ -65,7 +66,7 @@ class Frame:
         )
 
     def rgb_view(self, pose: Pose) -> np.ndarray:
-        return self._to_rgb(lambda region: region.view(pose))
+        return _kernels.rgb_view(self, pose)
 
     def rgb_resized(self, size: tuple[int, int], method: int = cv2.INTER_LINEAR) -> np.ndarray:
         return self._to_rgb(lambda region: cv2.resize(region.pixels, size, interpolation=method))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from .. import _kernels
+
 
 @dataclass(frozen=True)
 class Pose:
@@ -37,9 +39,7 @@ class Pose:
 
     def fill(self, polygon: np.ndarray) -> np.ndarray:
         """The view's mask, 0 or 1, of a convex polygon in the frame."""
-        mask = np.zeros(self.shape, np.uint8)
-        sixteenths = np.rint(self.from_frame(polygon) * 16).astype(np.int32)
-        return cv2.fillConvexPoly(mask, sixteenths, 1, shift=4)
+        return _kernels.fill(self, polygon)
 
 
 @dataclass(frozen=True)
@@ -52,21 +52,13 @@ class Region:
 
     def around(self, points: np.ndarray, margin: float = 0) -> "Region":
         """The part that holds some points of the frame; never empty."""
-        local, last = self.from_frame(points), np.array(self.pixels.shape[1::-1]) - 1
-        margin /= self.step
-        left, top = np.minimum(np.maximum(local.min(0) - margin, 0), last).astype(int).tolist()
-        right, bottom = np.maximum(np.ceil(local.max(0) + margin + 1), 1).astype(int).tolist()
+        left, top, right, bottom = _kernels.box_around(self, points, margin)
         corner = (self.corner[0] + left * self.step, self.corner[1] + top * self.step)
         return Region(self.pixels[top:bottom, left:right], corner, self.step)
 
     def reduced(self, coarsest_step: float) -> "Region":
         """Halved as often as `coarsest_step` allows, which is far faster than other ratios."""
-        pixels, step = self.pixels, self.step
-        while 2 * step <= coarsest_step and min(pixels.shape[:2]) >= 2:
-            height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
-            even = pixels[: 2 * height, : 2 * width]
-            pixels, step = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA), 2 * step
-        return Region(pixels, self.corner, step)
+        return Region(*_kernels.reduced(self, coarsest_step))
 
     def from_frame(self, points: np.ndarray) -> np.ndarray:
         return (points - self.corner + 0.5) / self.step - 0.5
@@ -75,13 +67,9 @@ class Region:
         return (points + 0.5) * self.step - 0.5 + self.corner
 
     def view(self, pose: Pose) -> np.ndarray:
-        """The region's edges repeat where the view reaches past them."""
-        matrix = pose.matrix()
-        matrix[:, 2] = self.from_frame(matrix[:, 2])
-        matrix[:, :2] /= self.step
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        size = pose.shape[::-1]
-        return cv2.warpAffine(self.pixels, matrix, size, None, flags, cv2.BORDER_REPLICATE)
+        """Of bytes or floats in one channel. The edges repeat where the view reaches past them."""
+        view = _kernels.view if self.pixels.dtype == np.uint8 else _kernels.view_floats
+        return view(self, pose)
 
 
 def corners(width: int, height: int) -> np.ndarray:
@@ -90,8 +78,8 @@ def corners(width: int, height: int) -> np.ndarray:
 
 def convex_outline(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The convex hull of the largest shape in a mask that is not empty, and that shape's centre."""
-    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return hull_and_centre(max(contours, key=cv2.contourArea))
+    outline, centre = _kernels.outlines_and_centres((mask != 0).view(np.uint8))[0]
+    return outline, np.array(centre)
 
 
 def hull_and_centre(outline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

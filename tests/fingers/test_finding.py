@@ -2,8 +2,6 @@ import cv2
 import numpy as np
 import pytest
 
-from edgefq.fingers.ridge_period import ridge_period
-
 
 def overlaps(result, tips):
     found = [
@@ -61,13 +59,3 @@ def test_fingers_come_from_left_to_right(assessor, scene):
     right = np.mean([finger.crop_to_image[:, 0] for finger in fingers], 0)
     places = [finger.polygon.mean(0) @ right for finger in fingers]
     assert len(places) == 4 and places == sorted(places)
-
-
-@pytest.mark.parametrize("period", [4.5, 6, 9.3, 15])
-def test_ridge_period_of_rings(period):
-    y, x = np.mgrid[:300, :300]
-    rings = (128 + x / 10 + 5 * np.sin(2 * np.pi * np.hypot(x + 50, y) / period)).astype(np.uint8)
-    centres = np.mgrid[50:251:100, 50:251:100].reshape(2, -1).T
-    assert ridge_period(rings, centres, 4, 21) == pytest.approx(period, rel=0.03)
-    noise = np.random.default_rng(0).integers(0, 256, rings.shape, dtype=np.uint8)
-    assert ridge_period(noise, centres, 4, 21) is None

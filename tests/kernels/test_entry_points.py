@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgefq import _kernels
+from edgefq.images.region import Region
 
 SIDES = st.sampled_from([0, 1, 2, 3, 16, 34, 63, 64, 65, 130])
 SPECIAL = [np.nan, np.inf, -np.inf, 0, 1e38, -1e-40]
@@ -35,12 +36,13 @@ def test_no_input_crashes_a_kernel(height, width, seed, low, high):
         index.remove(seed % 4)
         assert np.isfinite(index.search(floats(9, width), seed, 2)[1]).all()
 
-    corners = rng.integers(-1, 3, (seed % 18, 2), dtype=np.int32).clip(-(seed % 2))
     for call in (
         lambda: _kernels.block_quality(levels(height, width)),
         lambda: _kernels.ridge_planes(levels(height, width), levels(height, width + seed % 2)),
         lambda: _kernels.skin_log_odds(levels(height, width, 3), floats(height, width)),
-        lambda: _kernels.patch_periods(levels(height, width), corners, low, high),
+        lambda: _kernels.measure_period(
+            Region(levels(height, width)), floats(seed % 18, 2), low, high
+        ),
         lambda: _kernels.Cells.unpacked(levels(height, width)),
         compare,
         search,

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from edgefq.fingers.ridge_period import ridge_period
+from edgefq._kernels import measure_period
+from edgefq.images.region import Region
 from edgefq_training.synth.draw import to_bytes
 from edgefq_training.synth.masters import masters
 
@@ -15,9 +16,9 @@ def test_masters_are_seeded_distinct_and_at_the_standard_period():
     assert torch.equal(first, again)
     assert (torch.corrcoef(first.flatten(0, 1).flatten(1)) - torch.eye(4)).abs().max() < 0.3
     centres = np.mgrid[100:221:60, 130:251:60].reshape(2, -1).T
-    assert ridge_period(to_bytes(128 + 127 * first[0, 0]).numpy(), centres, 3, 12) == pytest.approx(
-        6, rel=0.08
-    )
+    assert measure_period(
+        Region(to_bytes(128 + 127 * first[0, 0]).numpy()), centres, 3, 12
+    ) == pytest.approx(6, rel=0.08)
 
 
 @pytest.mark.parametrize(

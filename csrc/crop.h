@@ -1,0 +1,22 @@
+// A finger, upright and at the standard ridge period.
+#pragma once
+
+#include <optional>
+
+#include "image.h"
+
+namespace edgefq {
+
+struct CropPixels {
+  Bytes gray, mask;
+  Bytes planes;  // the networks' input
+};
+
+// `polygon` is the finger's outline, and `shown` the outline of what the networks see.
+CropPixels crop_pixels(const Region& gray, const Pose& pose, const Polygon& polygon, const Polygon& shown);
+
+// The typical distance between ridges around up to 16 points, if one shows from `low` to `high`.
+// It stands in for a dpi. All are in the frame's pixels.
+std::optional<double> measure_period(const Region& gray, const Points& centres, double low, double high);
+
+}  // namespace edgefq
