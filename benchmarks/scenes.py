@@ -13,7 +13,8 @@ import torch
 import edgefq
 from edgefq_training.synth.hands import DIGITS
 from edgefq_training.synth.masters import masters
-from edgefq_training.synth.scenes import MONK_TONES, random_shot, scenes
+from edgefq_training.synth.scenes import random_shot, scenes
+from edgefq_training.synth.skin import MONK_TONES
 
 SCENES, SHAPE, HARM = 100, (540, 720), 0.5
 

@@ -1,6 +1,7 @@
 """The optimisers that `fit` takes. Each function gives a way to make them for a model."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,13 +17,16 @@ def muon(rate: float, pretrained: Iterable[nn.Parameter] = ()) -> Optimisers:
     slow = list(pretrained)
 
     def make(model: nn.Module) -> list[Optimizer]:
-        taken = set(slow)
+        taken: set[Tensor] = set(slow)
         convolutions = [m for m in model.modules() if isinstance(m, nn.Conv2d)]
         hidden = [m.weight for m in convolutions if m.bias is None and m.groups == 1]
         kernels = [kernel for kernel in hidden if kernel not in taken]
         taken.update(kernels)
         others = [p for p in model.parameters() if p not in taken]
-        groups = [{"params": others}, {"params": slow, "lr": rate * _PRETRAINED_RATE}]
+        groups: list[dict[str, Any]] = [
+            {"params": others},
+            {"params": slow, "lr": rate * _PRETRAINED_RATE},
+        ]
         adam = torch.optim.AdamW(groups, rate, (0.9, 0.99), weight_decay=0.01, fused=True)
         return [_muon_for_kernels(kernels, rate), adam]
 

@@ -15,6 +15,16 @@ def train(
     prints: Annotated[
         Path | None, typer.Option(help="Real contact prints to mix in: a folder or a manifest.")
     ] = None,
+    backdrops: Annotated[
+        Path | None, typer.Option(help="A folder of photos without people, to show hands before.")
+    ] = None,
+    start: Annotated[
+        list[Path] | None,
+        typer.Option(help="A bundle, work folder or checkpoint to train further. May be repeated."),
+    ] = None,
+    imagenet: Annotated[
+        bool, typer.Option(help="Download ImageNet weights for a finder that has no other start.")
+    ] = True,
     work: options.WorkOption = None,
     only: Annotated[
         Literal["fingers", "finder", "ridges", "labels", "quality", "export"] | None,
@@ -23,8 +33,9 @@ def train(
     seed: options.SeedOption = 0,
     device: options.DeviceOption = "auto",
 ) -> None:
-    """Train a bundle from random weights. Run the same command again to resume."""
+    """Train a bundle. Run the same command again to resume."""
     require("nbis", extra="train")  # now, rather than after the first stages have run
-    recipe = require("edgefq_training.shipped.recipe", extra="train")
+    training = require("edgefq_training.shipped.recipe", extra="train")
     work = work or Path(f"{out.resolve()}.work")
-    recipe.train_bundle(out, work, minutes, prints, seed, device, only)
+    recipe = training.Recipe(minutes, seed, prints, backdrops, tuple(start or ()), imagenet)
+    training.train_bundle(out, work, recipe, device, only)

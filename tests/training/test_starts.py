@@ -17,7 +17,14 @@ from edgefq_training.shipped.starts import check_starts, load_start
 def batch_for(name, photo, contact):
     if name == "finder":
         pictures = [photo, photo[::-1], photo[:, 400:1500], contact]
-        return torch.from_numpy(np.stack([thumbnail(read_frame(x.copy())) for x in pictures]))
+        return torch.from_numpy(
+            np.stack(
+                [
+                    thumbnail(read_frame(x.copy(), color="rgb" if x.ndim == 3 else None))
+                    for x in pictures
+                ]
+            )
+        )
     grays = np.stack([cv2.resize(contact[n : -n - 1, n:], (224, 288)) for n in range(0, 80, 20)])
     gray = torch.from_numpy(grays).float()[:, None]
     return ridge_planes(gray, gray >= 0)

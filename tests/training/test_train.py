@@ -17,6 +17,7 @@ from edgefq_training.shipped.packing import fmr_thresholds
 def test_two_processes_train_a_bundle_that_loads(edgefq_command, prints, contact, tmp_path):
     out = tmp_path / "bundle"
     arguments = ["train", out, "--minutes", "0.1", "--prints", prints, "--device", "cpu"]
+    arguments += ["--start", SHIPPED]  # which also spares it the download of ImageNet weights
     torchrun = [
         sys.executable,
         "-m",

@@ -23,7 +23,7 @@ from ..synth.draw import Draw, sample, to_bytes
 from ..synth.masters import masters
 from ..synth.placement import pressed
 from .export import export_network, spread
-from .finder_stage import recoloured
+from .finder_augmentation import rephotographed
 from .impressions import draw_pairs
 from .networks import FinderNet, RidgeModel, RidgeNet
 from .quality.network import QualityModel
@@ -41,7 +41,7 @@ _UNREACHABLE = 100.0
 def pack_matching(run: Run, folder: Path, fingers: Fingers, thumbnails: Tensor) -> None:
     """The finder and the ridge network, which the quality network's labels need."""
     writer = BundleWriter(folder)
-    scenes = recoloured(run.seed, thumbnails[spread(len(thumbnails), _CALIBRATION_IMAGES)])
+    scenes = rephotographed(run.seed, thumbnails[spread(len(thumbnails), _CALIBRATION_IMAGES)])
     export_network(writer, "finder", run.trained("finder", FinderNet()), list(scenes))
     batches = (draw_pairs(run, fingers, index, 16)[0] for index in range(_CALIBRATION_IMAGES // 32))
     crops = [planes.cpu() for batch in batches for planes in batch["planes"]]

@@ -1,9 +1,9 @@
-"""The whole way from random weights to a bundle, within a time budget."""
+"""The whole way from generated fingers to a bundle, within a time budget."""
 
-import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from edgefq.errors import ArgumentError
 from edgefq.runtime.bundle import MANIFEST, short_id
 from edgefq.system.files import check_empty, new_folder
 
+from ..backdrop_photos import backdrop_files
 from ..devices import choose_device
 from ..fingers import load_fingers, training_images
 from ..labels.examples import labelled_examples
@@ -22,9 +23,12 @@ from ..run import Run
 from ..shards import Shard
 from .finder_data import finder_data
 from .finder_stage import train_finder
+from .networks import NARROW, FinderNet, RidgeNet
 from .packing import pack_bundle, pack_matching
+from .quality.network import QualityModel
 from .quality.stage import train_quality
 from .ridge_stage import train_ridges
+from .starts import check_starts
 
 # Seconds of learning for each minute of the budget. Making data comes on top.
 _SECONDS = {"finder": 11.8, "ridges": 35.2, "quality": 8.8}
@@ -38,18 +42,24 @@ _FEWEST_ITEMS = 16
 _MATCHING = "matching"  # a bundle in the work folder, without a quality network
 
 
+@dataclass(frozen=True)
+class Recipe:
+    minutes: float
+    seed: int = 0
+    prints: Path | None = None
+    backdrops: Path | None = None
+    starts: tuple[Path, ...] = ()
+    imagenet: bool = True  # for the finder's encoder, unless a start has a finder
+
+
 def train_bundle(
-    out: Path,
-    work: Path,
-    minutes: float,
-    prints: Path | None,
-    seed: int,
-    device: str,
-    only: str | None = None,
+    out: Path, work: Path, recipe: Recipe, device: str, only: str | None = None
 ) -> None:
+    minutes = recipe.minutes
     if only in (None, "export"):
         check_empty(out)
-    with _start(work, prints, seed, device) as run:
+    check_starts(recipe.starts, [FinderNet(), RidgeNet(), QualityModel(RidgeNet(NARROW))])
+    with _joined(work, recipe, device) as run:
 
         def count(item: str) -> int:
             each_minute, gpu_gain, most = _ITEMS[item]
@@ -70,23 +80,26 @@ def train_bundle(
             return labelled_examples(run, fingers, work / _MATCHING, count("labels"))
 
         stages: dict[str, Callable[[], object]] = {
-            "finder": lambda: train_finder(run, scenes(), budgets["finder"]),
+            "finder": lambda: train_finder(run, scenes(), budgets["finder"], recipe.imagenet),
             "ridges": lambda: train_ridges(run, fingers, budgets["ridges"]),
             "labels": labels,
             "quality": lambda: train_quality(run, labels(), budgets["quality"]),
-            "export": lambda: _export(run, out, minutes, scenes(), labels()),
+            "export": lambda: _export(run, out, recipe, scenes(), labels()),
         }
         for name, stage in stages.items():
             if only in (None, name):
                 stage()
 
 
-def _export(run: Run, out: Path, minutes: float, scenes: Any, labels: list[Shard]) -> None:
+def _export(run: Run, out: Path, recipe: Recipe, scenes: Any, labels: list[Shard]) -> None:
     if run.rank != 0:
         return
     training = {
         "seed": run.seed,
-        "minutes": minutes,
+        "minutes": recipe.minutes,
+        "imagenet": recipe.imagenet,
+        "starts": len(run.starts),
+        "backdrops": len(run.backdrops),
         "device": run.device.type,
         "processes": run.processes,
         "real_prints": len(run.prints),
@@ -100,20 +113,22 @@ def _export(run: Run, out: Path, minutes: float, scenes: Any, labels: list[Shard
 
 
 @contextmanager
-def _start(work: Path, prints: Path | None, seed: int, device: str) -> Iterator[Run]:
+def _joined(work: Path, recipe: Recipe, device: str) -> Iterator[Run]:
     """Joins torchrun's other processes, if any, and refuses another run's work folder."""
-    images = training_images(prints)
+    images, backdrops = training_images(recipe.prints), backdrop_files(recipe.backdrops)
     rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-    run = Run(work, seed, choose_device(device), images, rank, processes)
+    run = Run(
+        work, recipe.seed, choose_device(device), images, rank, processes, recipe.starts, backdrops
+    )
     if processes > 1:
         # The others wait while the first process makes the data.
         backends = "cpu:gloo,cuda:nccl" if run.device.type == "cuda" else "gloo"
         dist.init_process_group(backends, timeout=timedelta(days=1))
     try:
-        names = short_id(*(image.path.name for image in images))
-        settings = json.dumps({"seed": seed, "prints": names})
+        files = [*(image.path for image in images), *backdrops, *recipe.starts]
+        settings = [recipe.seed, recipe.imagenet, short_id(*(path.name for path in files))]
         if run.cached("settings", lambda: settings) != settings:
-            raise ArgumentError(f"{work} holds a run with another seed or other prints")
+            raise ArgumentError(f"{work} holds a run with another seed, start, prints or backdrops")
         yield run
     finally:
         if processes > 1:

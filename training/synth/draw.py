@@ -1,5 +1,6 @@
 """Seeded random values and image operations for a batch. Images are (batch, channel, y, x)."""
 
+import copy
 import math
 from functools import lru_cache
 
@@ -21,6 +22,16 @@ class Draw:
         height, width = shape
         self.y = (torch.arange(height, device=device) - (height - 1) / 2).view(1, 1, -1, 1)
         self.x = (torch.arange(width, device=device) - (width - 1) / 2).view(1, 1, 1, -1)
+
+    def another(self, count: int) -> "Draw":
+        """An independent one, for a part of the batch."""
+        return Draw(int(self.shared.integers(2**62)), count, self.shape, self.device)
+
+    def centred_on(self, x: Tensor, y: Tensor) -> "Draw":
+        """The same source of values, with coordinates that start from this place."""
+        moved = copy.copy(self)
+        moved.x, moved.y = self.x - x, self.y - y
+        return moved
 
     def uniform(self, low: float = 0, high: float = 1, channels: int = 1) -> Tensor:
         unit = torch.rand(self.count, channels, 1, 1, generator=self.generator, device=self.device)
@@ -49,6 +60,10 @@ class Draw:
         """Smooth noise of unit variance, with blobs about `feature_size` pixels across."""
         rows, columns = (_bumps(side, feature_size, self.device) for side in self.shape)
         return rows @ self.noise((rows.shape[1], columns.shape[1]), channels) @ columns.T
+
+    def colour(self, red: float, green: float, blue: float) -> Tensor:
+        rgb = torch.tensor([red, green, blue], dtype=torch.float32).view(1, 3, 1, 1)
+        return rgb.to(self.device, non_blocking=True)
 
     def ramp(self) -> Tensor:
         """Distance from the centre along a random direction, in pixels."""
@@ -103,3 +118,11 @@ def sample(images: Tensor, x: Tensor, y: Tensor, mode: str = "bilinear") -> Tens
 
 def to_bytes(levels: Tensor) -> Tensor:
     return (levels + 0.5).clamp_(0, 255).to(torch.uint8)
+
+
+def spread(images: Tensor, sigma: float | Tensor) -> Tensor:
+    """A wide blur that does not wrap around."""
+    height, width = images.shape[-2:]
+    top, left = height // 4, width // 4
+    blurred = blur(F.pad(images, (left, left, top, top), "replicate"), sigma)
+    return blurred[..., top : top + height, left : left + width]

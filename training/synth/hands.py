@@ -25,6 +25,9 @@ class Tube(NamedTuple):
     tip_length: float = 0  # from the end to the first crease; 0 where no pad faces the camera
     back: float = 0  # 1 where the darker back of the hand shows
     nail: float = 0
+    waist: float = 0  # how much narrower the joints are than the pads between them
+    swell: float = 0  # how much wider the end is, for each tip's length
+    neck: float = 0  # how much narrower it is just below the first crease, as thumbs are
 
     def point(self, from_end: float) -> tuple[float, float]:
         along = self.length - from_end
@@ -34,10 +37,17 @@ class Tube(NamedTuple):
 
 
 def posed_hand(
-    rng: np.random.Generator, gesture: Gesture, width: float, shape: Shape, jitter: float
+    rng: np.random.Generator,
+    gesture: Gesture,
+    width: float,
+    shape: Shape,
+    jitter: float,
+    varied: bool = False,
 ) -> np.ndarray:
     """A row per tube, in pixels from the frame's centre. `width` is a finger's, in pixels."""
     tubes = _hand(rng, gesture)
+    if varied:
+        tubes[:DIGITS] = _individual(rng, tubes[:DIGITS], may_curl=gesture != "tip")
     raised = [tube for tube in tubes if tube.tip_length] or tubes[:1]
     tips = np.array([tube.point(tube.tip_length / 2) for tube in raised])
     turn = rng.uniform(-math.pi, math.pi)
@@ -67,7 +77,54 @@ def posed_hand(
     for name in ("x", "y", "length", "base_radius", "end_radius", "lift", "tip_length"):
         column[name] *= width
     column["bend"] /= width
+    if varied:
+        rows[:, :2] += _off_centre(rng, width, shape)
     return rows
+
+
+def _individual(rng: np.random.Generator, digits: list[Tube], may_curl: bool) -> list[Tube]:
+    """Pads that swell, joints that narrow or bulge, and fingers that curl towards the camera."""
+    waist = rng.normal(0, 0.035) + (rng.random() < 0.25) * rng.uniform(0, 0.09)
+    swell, bluntness = rng.normal(0, 0.07), rng.uniform(0.8, 1.35)
+    curl = rng.uniform(0, 0.45) * (may_curl and rng.random() < 0.3)
+    pad_length = rng.uniform(0.92, 1.18)
+
+    def finger(tube: Tube) -> Tube:
+        hidden = curl * rng.uniform(0.6, 1)
+        return tube._replace(
+            length=tube.length * (1 - 0.5 * hidden),
+            tip_length=tube.tip_length * (1 - hidden),
+            cap=tube.cap * (1 - hidden),
+        )
+
+    def thumb(tube: Tube) -> Tube:
+        longer = rng.uniform(0, 0.45)
+        return tube._replace(
+            length=tube.length + longer,
+            tip_length=tube.tip_length + longer,
+            neck=rng.uniform(0.1, 0.42) * (rng.random() < 0.6),
+        )
+
+    shaped = [*map(finger, digits[:-1]), thumb(digits[-1])]
+    return [
+        new._replace(
+            tip_length=new.tip_length * pad_length,
+            cap=new.cap * bluntness,
+            waist=waist,
+            swell=swell,
+        )
+        if old.tip_length
+        else old
+        for old, new in zip(digits, shaped, strict=True)
+    ]
+
+
+def _off_centre(rng: np.random.Generator, width: float, shape: Shape) -> np.ndarray:
+    """Half the hands lie anywhere in the frame, and some so far out that it cuts their tips."""
+    place = rng.random()
+    margin = 0.1 if place < 0.15 else 0.8
+    room = np.maximum(np.array(shape[::-1]) / 2 - margin * width, 0)
+    return rng.uniform(-1, 1, 2) * room * (0.8 if place < 0.15 else place < 0.55)
 
 
 def _hand(rng: np.random.Generator, gesture: Gesture) -> list[Tube]:

@@ -12,6 +12,7 @@ from ...optimisers import muon
 from ...run import Run
 from ...shards import Rows, Shard
 from ..networks import RidgeNet
+from ..starts import FURTHER_TRAINING_RATE, load_start
 from .network import QualityModel
 
 _MINUTIAE_WEIGHT = 20
@@ -51,7 +52,9 @@ def train_quality(run: Run, examples: list[Shard], budget: Budget) -> None:
             "steadiness": _STEADINESS_WEIGHT * F.smooth_l1_loss(scores[: size // 3], scores[size:]),
         }
 
-    fit(run, "quality", model, batches, losses, budget, muon(1.5e-3))
+    started = load_start(run, model.to(run.device), batches(0)["planes"])
+    rate = 1.5e-3 * (FURTHER_TRAINING_RATE if started else 1)
+    fit(run, "quality", model, batches, losses, budget, muon(rate))
 
 
 def _two_views(rng: np.random.Generator, examples: dict[str, Tensor]) -> dict[str, Tensor]:
