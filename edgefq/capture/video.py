@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 
 from ..errors import ArgumentError, ImageError
-from ..system.files import new_file
+from ..system.outputs import Output
+from .gstreamer import is_pipeline, pipeline_video
 
 TimedFrame = tuple[float, np.ndarray]  # seconds, and BGR
 
@@ -23,6 +24,8 @@ _CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
 
 def video_frames(source: str, size: tuple[int, int]) -> Generator[TimedFrame, None, None]:
     """`size` is asked of a camera, which gives the nearest that it has."""
+    if is_pipeline(source):
+        return _pipeline_frames(source)
     if source.isdecimal():
         video, name = cv2.VideoCapture(int(source)), f"camera {source}"
         video.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # USB 2 is too slow for raw
@@ -39,6 +42,11 @@ def video_frames(source: str, size: tuple[int, int]) -> Generator[TimedFrame, No
         raise ImageError(f"cannot open {name} as a source of video")
     is_file = name is source and Path(source).is_file()
     return _every_frame(video, name) if is_file else _newest_frames(video, name)
+
+
+def _pipeline_frames(pipeline: str) -> Generator[TimedFrame, None, None]:
+    with pipeline_video(pipeline) as video:
+        yield from _newest_frames(video, "the GStreamer pipeline")
 
 
 def _every_frame(video: cv2.VideoCapture, name: str) -> Generator[TimedFrame, None, None]:
@@ -87,8 +95,9 @@ def _newest_frames(video: cv2.VideoCapture, name: str) -> Generator[TimedFrame, 
 
 
 @contextmanager
-def video_writer(path: Path) -> Iterator[Callable[[float, np.ndarray], None]]:
+def video_writer(output: Output) -> Iterator[Callable[[float, np.ndarray], None]]:
     """Takes seconds and RGB. Frames are repeated or left out to keep real time."""
+    path = output.path
     if path.suffix.lower() not in _CODECS:
         raise ArgumentError(f"cannot write {path}: end its name with {' or '.join(_CODECS)}")
     writer, start, written, size = cv2.VideoWriter(), 0.0, 0, (0, 0)
@@ -105,8 +114,19 @@ def video_writer(path: Path) -> Iterator[Callable[[float, np.ndarray], None]]:
             writer.write(bgr)
             written += 1
 
-    with new_file(path) as partial:
+    with output.writing() as partial:
         try:
             yield write
         finally:
             writer.release()
+        if _frames_in(partial) != written:  # the writer does not report its faults
+            raise ImageError(f"{path} came out incomplete and is not kept: is the disk full?")
+
+
+def _frames_in(path: Path) -> int:
+    undecoded = [cv2.CAP_PROP_FORMAT, -1]
+    video = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, undecoded)
+    try:
+        return sum(iter(video.grab, False))
+    finally:
+        video.release()

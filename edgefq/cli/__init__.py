@@ -1,6 +1,7 @@
 """The `edgefq` command: a module for each subcommand, each a thin layer over the library."""
 
 import io
+import logging
 import signal
 import sys
 
@@ -57,6 +58,8 @@ def main() -> None:
     # As an exception, so that unfinished outputs are cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     cv2.setNumThreads(1)  # commands spread whole images over the cores, which pays better
+    (notes := logging.StreamHandler()).setFormatter(logging.Formatter("edgefq: %(message)s"))
+    logging.getLogger("edgefq").addHandler(notes)
     try:
         app()
     except (Error, OSError) as error:

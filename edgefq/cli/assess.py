@@ -15,9 +15,10 @@ from ..images import read_frame
 from ..reports.audit import Audit
 from ..reports.overlay import draw_overlay
 from ..results import Assessment, Feedback
-from ..system.files import check_output, write_image
+from ..system.files import encode_image
+from ..system.outputs import Output, named_origin
 from . import options
-from .paths import OVERLAY_SUFFIX, input_files, output_paths
+from .paths import OVERLAY_SUFFIX, input_files, outputs_for
 from .terminal import print_table, with_progress
 
 Row = dict[str, Any]
@@ -44,9 +45,12 @@ def assess(
         Path | None, typer.Option(help="Draw outlines, maps and scores into this folder.")
     ] = None,
     report: options.ReportOption = None,
+    overwrite: options.OverwriteOption = False,
     threshold: options.ThresholdOption = None,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,
+    hand: options.HandOption = None,
+    mirrored: options.MirroredOption = False,
     model: options.ModelOption = None,
     backend: options.BackendOption = "auto",
     precision: options.PrecisionOption = "auto",
@@ -56,23 +60,26 @@ def assess(
     if as_json and as_csv:
         raise ArgumentError("choose one of --json and --csv")
     files = input_files(paths, made=OVERLAY_SUFFIX)
-    if report:
-        check_output(report, files)
+    if page := report and Output(report, named_origin("assess", paths), overwrite):
+        page.check(files)
     assessor = Assessor(
         model, backend=backend, precision=precision, threads=threads, threshold=threshold
     )
     images = [file for file in files if not file.is_dir()]
-    results = assessor.assess_many(images, kind=kind, dpi=dpi, return_errors=True)
-    overlays = output_paths(files, overlay, OVERLAY_SUFFIX) if overlay else {}
+    results = assessor.assess_many(
+        images, kind=kind, dpi=dpi, hand=hand, mirrored=mirrored, return_errors=True
+    )
+    overlays = outputs_for(files, overlay, OVERLAY_SUFFIX, overwrite) if overlay else []
     unread, audit = [], Audit()
 
     def rows() -> Iterator[Row]:
-        for file in with_progress(files, "Assessing", prints_meanwhile=as_json or as_csv):
+        shown = with_progress(files, "Assessing", prints_meanwhile=as_json or as_csv)
+        for number, file in enumerate(shown):
             result = ImageError(f"no images in {file}") if file.is_dir() else next(results)
             if isinstance(result, Error):
                 unread.append(file)
             elif overlay:
-                write_image(overlays[file], draw_overlay(read_frame(file), result))
+                overlays[number].write(encode_image(draw_overlay(read_frame(file), result), ".jpg"))
             audit.add(str(file), result)
             yield _row(file, result)
 
@@ -84,8 +91,9 @@ def assess(
     else:
         caption = f"model {assessor.model_id}, {assessor.backend} {assessor.precision}"
         print_table(("File", "Score", "Fingers", "Verdict", "Advice"), map(_cells, rows()), caption)
-    if report:
-        audit.write(report, assessor.model_id, assessor.threshold)
+    if page:
+        with page.writing() as partial:
+            audit.write(partial, assessor.model_id, assessor.threshold)
     raise typer.Exit(1 if unread else 0)
 
 

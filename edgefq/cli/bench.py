@@ -17,7 +17,7 @@ from ..evaluation.peer_timing import Timing, time_jobs
 from ..evaluation.plots import plot_latency
 from ..runtime.backends import Backend, Precision
 from ..system.extras import require
-from ..system.files import check_output, write_atomically
+from ..system.outputs import Output, named_origin
 from . import options
 from .paths import OVERLAY_SUFFIX, input_files
 from .terminal import print_table
@@ -36,6 +36,7 @@ def bench(
         list[int] | None, typer.Option(min=1, max=1024, help="Repeatable; by default 1, 4 and 128.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Write the stages' times as a PNG.")] = None,
+    overwrite: options.OverwriteOption = False,
     as_json: options.JsonOption = False,
     model: options.ModelOption = None,
     backend: Annotated[Backend, typer.Option(help="auto times each that works.")] = "auto",
@@ -44,9 +45,9 @@ def bench(
 ) -> None:
     """Time each stage on each backend and precision, and each job beside any installed peer."""
     files = input_files(paths or [_SAMPLES], made=OVERLAY_SUFFIX)
-    if plot:
+    if picture := plot and Output(plot, named_origin("bench", paths or []), overwrite):
         require("matplotlib", extra="plots")
-        check_output(plot, files)
+        picture.check(files)
     chosen = Assessor(model, backend=backend, precision=precision, threads=threads)
     if not (timings := time_jobs(chosen, files, repeats)):
         raise ArgumentError("there is nothing to time: no finger was found in any image")
@@ -60,8 +61,8 @@ def bench(
                     yield Assessor(model, backend=on, precision=at, threads=threads)
 
     profiles = [profile(each, files, repeats, batch or [1, 4, 128]) for each in assessors()]
-    if plot:
-        write_atomically(plot, plot_latency(profiles))
+    if picture:
+        picture.write(plot_latency(profiles))
     if as_json:
         default = asdict(profiles[0])
         keys = ("backend", "precision", "cold_start_seconds", "peak_megabytes")

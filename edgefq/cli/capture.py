@@ -18,14 +18,15 @@ from ..matcher import Matcher
 from ..reports.overlay import draw_overlay
 from ..results import Feedback
 from ..system.extras import require
-from ..system.files import check_empty, check_output
+from ..system.files import check_empty
+from ..system.outputs import Output, content_origin
 from . import options
 from .texts import read_texts
 
 
 def capture(
     source: Annotated[
-        str, typer.Argument(help="A camera's number, a video file or a stream's URL.")
+        str, typer.Argument(help="A camera's number, a video file, a URL or a GStreamer pipeline.")
     ],
     fingers: options.FingersOption = 1,
     hand: options.HandOption = None,
@@ -37,6 +38,7 @@ def capture(
         ),
     ] = None,
     video: Annotated[Path | None, typer.Option(help="Write an annotated .mp4 or .avi.")] = None,
+    overwrite: options.OverwriteOption = False,
     timeout: Annotated[float, typer.Option(min=0, help="Seconds before giving up.")] = 30,
     size: Annotated[tuple[int, int], typer.Option(help="To ask of a camera.")] = (1920, 1080),
     texts: options.TextsOption = None,
@@ -48,9 +50,9 @@ def capture(
 ) -> None:
     """Guide a person and take the best frame. Exits with 0 if captured, 1 if not, 2 on an error."""
     forms = _forms(save, out)
-    if video:
-        check_output(video, [Path(source)])
-        if out and out.resolve() in video.resolve().parents:
+    if recording := video and Output(video, content_origin("capture", Path(source)), overwrite):
+        recording.check([Path(source)])
+        if out and out.resolve() in recording.path.resolve().parents:
             raise ArgumentError("--video must lie outside --out, which is written all at once")
     translated = read_texts(texts, [hint.value for hint in Feedback])
     assessor = Assessor(model, backend=backend, precision=precision, threads=threads)
@@ -58,7 +60,7 @@ def capture(
     session = Capture(assessor, fingers, hand=hand, timeout=timeout, texts=words)
 
     with ExitStack() as stack:
-        write = stack.enter_context(video_writer(video)) if video else None
+        write = stack.enter_context(video_writer(recording)) if recording else None
         shown = None
         for seconds, frame in stack.enter_context(closing(video_frames(source, size))):
             state = session.update(frame, color="bgr", timestamp=seconds)
@@ -68,11 +70,9 @@ def capture(
                 write(seconds, draw_overlay(Frame.of(frame, "bgr"), state.assessment, state.text))
             if state.ended:
                 break
-    saved = (
-        save_fingers(out, state.best, forms, Matcher(assessor.runtime))
-        if out and state.done
-        else []
-    )
+        saved = []
+        if out and state.done:  # before the video is finished, which may fail
+            saved = save_fingers(out, state.best, forms, Matcher(assessor.runtime))
     if as_json:
         print(json.dumps(state.to_dict() | {"files": [str(path) for path in saved]}))
     else:

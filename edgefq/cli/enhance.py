@@ -4,15 +4,17 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+import cv2
 import typer
 
 from ..enhancer import Enhancer
 from ..errors import ArgumentError, Error
 from ..images.formats import has_image_suffix
 from ..runtime.threads import map_ahead
-from ..system.files import check_output, write_image
+from ..system.files import encode_image
+from ..system.outputs import Output, content_origin
 from . import options
-from .paths import ENHANCED_SUFFIX, input_files, output_paths
+from .paths import ENHANCED_SUFFIX, input_files, outputs_for
 from .terminal import with_progress
 
 
@@ -21,8 +23,10 @@ def enhance(
     out: Annotated[
         Path, typer.Option("--out", "-o", help="A folder, or for one image a file such as out.png.")
     ],
+    overwrite: options.OverwriteOption = False,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,
+    mirrored: options.MirroredOption = False,
     model: options.ModelOption = None,
     backend: options.BackendOption = "auto",
     precision: options.PrecisionOption = "auto",
@@ -31,25 +35,28 @@ def enhance(
     """Write clean ridges, dark on white. Exits with 1 if an image had to be left out."""
     files = input_files(paths, made=ENHANCED_SUFFIX)
     if not has_image_suffix(out) or out.is_dir():
-        targets = output_paths(files, out, ENHANCED_SUFFIX)
+        targets = outputs_for(files, out, ENHANCED_SUFFIX, overwrite)
     elif len(files) > 1:
         raise ArgumentError(f"{out} is one file, and there are {len(files)} images: name a folder")
+    elif not cv2.haveImageWriter(f"image{out.suffix}"):
+        raise ArgumentError(f"cannot write {out}: end its name with .png, .jpg or .tif")
     else:
-        check_output(out, files)
-        targets = {files[0]: out}
+        targets = [Output(out, content_origin(ENHANCED_SUFFIX, files[0]), overwrite)]
+        targets[0].check(files)
 
     enhancer = Enhancer(model, backend=backend, precision=precision, threads=threads)
 
-    def write(file: Path) -> Error | None:
+    def write(number: int) -> Error | None:
         try:
-            write_image(targets[file], enhancer.enhance(file, kind=kind, dpi=dpi))
+            ridges = enhancer.enhance(files[number], kind=kind, dpi=dpi, mirrored=mirrored)
+            targets[number].write(encode_image(ridges, targets[number].path.suffix))
         except ArgumentError:
             raise
         except Error as error:
             return error
         return None
 
-    failed, errors = False, map_ahead(write, files, enhancer.threads)
+    failed, errors = False, map_ahead(write, range(len(files)), enhancer.threads)
     for file, error in zip(with_progress(files, "Enhancing"), errors, strict=True):
         if error:
             print(f"edgefq: skipped {file}: {error}", file=sys.stderr)

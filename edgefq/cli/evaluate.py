@@ -19,9 +19,11 @@ from ..evaluation.trials import PairScores
 from ..matcher import DEFAULT_FMR, Matcher
 from ..reports.evaluation import FIGURE_COLUMNS, figure_cells, write_evaluation
 from ..system.extras import require
-from ..system.files import check_output, write_atomically
+from ..system.outputs import Output, named_origin
 from . import options
 from .terminal import print_table, with_progress
+
+_PLOTS = {"det.png": plot_det, "roc.png": plot_roc}
 
 
 def evaluate(
@@ -40,6 +42,7 @@ def evaluate(
     fmr: Annotated[float, typer.Option(min=0, max=1, help="Where to read off the FNMR.")] = 1e-3,
     report: options.ReportOption = None,
     plots: Annotated[Path | None, typer.Option(help="Write det.png and roc.png here.")] = None,
+    overwrite: options.OverwriteOption = False,
     as_json: options.JsonOption = False,
     kind: options.KindOption = "auto",
     model: options.ModelOption = None,
@@ -52,9 +55,12 @@ def evaluate(
         require("matplotlib", extra="plots")
     probes = read_dataset(dataset)
     images = probes + (read_dataset(against) if against else [])
-    if report:
-        sources = filter(None, (dataset, dataset / "manifest.csv", against, scores, quality))
-        check_output(report, [*sources, *(image.path for image in images)])
+    origin = named_origin("evaluate", (dataset, against))
+    sources = [*filter(None, (dataset, dataset / "manifest.csv", against, scores, quality))]
+    page = report and Output(report, origin, overwrite)
+    curves = [Output(plots / name, origin, overwrite) for name in _PLOTS] if plots else []
+    for output in filter(None, (page, *curves)):
+        output.check([*sources, *(image.path for image in images)])
     plan = TrialPlan(
         images,
         probes=len(probes) if against else None,
@@ -69,11 +75,11 @@ def evaluate(
     matcher = Matcher(model, backend=backend, precision=precision, threads=threads)
     trial, refused = run_trial(plan, assessor, matcher, with_progress)
     ours, figures = trial.matchers[OURS], trial.figures()
-    if plots:
-        write_atomically(plots / "det.png", plot_det({OURS: ours.curve}))
-        write_atomically(plots / "roc.png", plot_roc({OURS: ours.curve}))
-    if report:
-        write_evaluation(report, trial, figures, assessor, kind)
+    for output in curves:
+        output.write(_PLOTS[output.path.name]({OURS: ours.curve}))
+    if page:
+        with page.writing() as partial:
+            write_evaluation(partial, trial, figures, assessor, kind)
 
     counts = {
         "images": len(images),

@@ -34,6 +34,9 @@ ScoresOption = Annotated[
     Path | None, typer.Option(help="Other matchers' scores: a CSV with a, b, and one for each.")
 ]
 ReportOption = Annotated[Path | None, typer.Option(help="Write an HTML report to this file.")]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace files that are not this run's own outputs.")
+]
 BundleOutOption = Annotated[Path, typer.Option("--out", help="A new folder for the bundle.")]
 WorkOption = Annotated[
     Path | None, typer.Option(help="For checkpoints and cached data; by default OUT.work.")

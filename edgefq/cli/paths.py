@@ -1,11 +1,17 @@
 """Which files a command reads, and where it writes what it makes of each."""
 
+import logging
+from functools import cache
+from itertools import count
 from pathlib import Path
 
 from ..evaluation.datasets import image_files
+from ..system.outputs import Output, content_origin, origin_of
 
 OVERLAY_SUFFIX = ".overlay.jpg"
 ENHANCED_SUFFIX = ".enhanced.png"
+
+_log = logging.getLogger(__name__)
 
 
 def input_files(paths: list[Path], made: str) -> list[Path]:
@@ -20,16 +26,22 @@ def input_files(paths: list[Path], made: str) -> list[Path]:
     return files
 
 
-def output_paths(files: list[Path], folder: Path, suffix: str) -> dict[Path, Path]:
-    """Files of one name in different folders are numbered, and no input is written over."""
+def outputs_for(files: list[Path], folder: Path, suffix: str, overwrite: bool) -> list[Output]:
+    """A name that another image's output has, or any other file, gives way to a numbered one."""
     folder.mkdir(parents=True, exist_ok=True)
-    taken = {file.name.lower() for file in files}
-    paths = {}
+    taken, known_origin = {file.name.lower() for file in files}, cache(origin_of)
+    outputs = []
     for file in files:
-        name, number = file.stem + suffix, 1
-        while name.lower() in taken:
-            number += 1
-            name = f"{file.stem}-{number}{suffix}"
-        taken.add(name.lower())
-        paths[file] = folder / name
-    return paths
+        origin, kept = content_origin(suffix, file), None
+        for number in count(1):
+            path = folder / f"{file.stem}{f'-{number}' * (number > 1)}{suffix}"
+            if path.name.lower() in taken:
+                continue
+            if overwrite or not path.exists() or known_origin(path) == origin:
+                break
+            kept = kept or path
+        if kept:
+            _log.warning("%r is another file, so %r goes to %r", str(kept), str(file), path.name)
+        taken.add(path.name.lower())
+        outputs.append(Output(path, origin, overwrite))
+    return outputs

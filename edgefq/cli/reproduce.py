@@ -9,6 +9,7 @@ import typer
 from ..errors import ArgumentError
 from ..reports.evaluation import FIGURE_COLUMNS, figure_cells
 from ..system.extras import require
+from ..system.outputs import Output, named_origin
 from . import options
 from .terminal import print_table
 
@@ -31,15 +32,22 @@ def pretraining(
     width: Annotated[int, typer.Option(min=2, help="The U-Net's first level, in channels.")] = 16,
     fingers: Annotated[int, typer.Option(min=4, help="Generated fingers to train on.")] = 2000,
     grid: Annotated[bool, typer.Option(help="Grid-search each method's settings.")] = False,
+    overwrite: options.OverwriteOption = False,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = "auto",
 ) -> None:
     """Enhancement-driven pre-training against SimCLR, SimSiam, MoCo and BYOL."""
+    report = Output(out / "report.md", named_origin("pretraining", [prints, *test]), overwrite)
+    report.check()
+    for plot in () if report.path.exists() else out.glob("*-*.png"):  # a report's plots go with it
+        Output(plot, report.origin, overwrite).check()
     for module in ("nbis", "matplotlib"):  # now, rather than after hours of training
         require(module, extra="train")
     study = require("edgefq_training.papers.pretraining.study", extra="train")
     settings = study.Settings(size, epochs, minutes, width, fingers, grid=grid)
-    print(f"Wrote {study.run_study(out, settings, prints, test, seed, device)}")
+    study.run_study(out, settings, prints, test, seed, device)
+    report.adopt()
+    print(f"Wrote {report.path}")
 
 
 @reproduce.command()
@@ -60,11 +68,14 @@ def ufqa(
     pretrained: Annotated[
         bool, typer.Option(help="Download ImageNet weights to start from.")
     ] = True,
+    overwrite: options.OverwriteOption = False,
     model: options.ModelOption = None,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = "auto",
 ) -> None:
     """Train UFQA and its ablations, compare them with the peers, and export a bundle."""
+    page = Output(out / "report.html", named_origin("ufqa", [prints, photos, test]), overwrite)
+    page.check()
     require("nbis", extra="ufqa")
     study = require("edgefq_training.papers.ufqa.study", extra="ufqa")
     setup = require("edgefq_training.labels.sources", extra="ufqa")
@@ -76,5 +87,6 @@ def ufqa(
     run = setup.new_run(out / "work", seed, device, prints)
     schedule = study.Schedule(print_epochs, photo_epochs, batch, pretrained)
     report, trial = study.run_study(study.Study(run, schedule, training, held_out, ablations), out)
+    page.adopt()
     print_table(FIGURE_COLUMNS, map(figure_cells, trial.figures()))
     print(f"Wrote {report} and {out / 'bundle'}")

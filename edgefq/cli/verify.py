@@ -3,7 +3,7 @@
 import json
 from itertools import product
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,6 +20,11 @@ def verify(
     as_json: options.JsonOption = False,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,
+    hand: options.HandOption = None,
+    mirrored: Annotated[
+        Literal["first", "second", "both"] | None,
+        typer.Option(help="Which image is mirrored, as a front camera's is."),
+    ] = None,
     model: options.ModelOption = None,
     backend: options.BackendOption = "auto",
     precision: options.PrecisionOption = "auto",
@@ -28,13 +33,21 @@ def verify(
     """Say whether two images show the same finger. Exits with 0 if so, 1 if not, 2 on an error."""
     matcher = Matcher(model, backend=backend, precision=precision, threads=threads)
 
-    def templates(path: Path) -> list[Template]:
+    def templates(path: Path, place: str) -> list[Template]:
         try:
-            return matcher.templates(path, kind=kind, dpi=dpi)
+            return matcher.templates(
+                path, kind=kind, dpi=dpi, hand=hand, mirrored=mirrored in (place, "both")
+            )
         except NoFingerError as error:
             raise NoFingerError(f"{path}: {error}") from None
 
-    pairs = list(product(templates(first), templates(second)))
+    pairs = [
+        (a, b)
+        for a, b in product(templates(first, "first"), templates(second, "second"))
+        if None in (a.name, b.name) or a.name == b.name
+    ]
+    if not pairs:
+        raise NoFingerError("no finger has usable ridges in both images")
     # Each pair of fingers is another chance for a stranger, so they share the false match rate.
     threshold = matcher.threshold(fmr / len(pairs))
     score = max(matcher.compare(*pair).score for pair in pairs)

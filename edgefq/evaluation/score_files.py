@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import ArgumentError
 from .datasets import MANIFEST_COLUMNS, LabelledImage
-from .tables import Row, read_table
+from .tables import Row, plain_text, read_table
 from .trials import PairScores
 
 
@@ -56,13 +56,17 @@ class _ImageFinder:
     def __init__(self, images: list[LabelledImage]) -> None:
         self._endings: dict[tuple[str, ...], set[int]] = defaultdict(set)
         for number, image in enumerate(images):
-            parts = image.path.absolute().parts
+            parts = _parts(str(image.path.absolute()))
             for start in range(len(parts)):
                 self._endings[parts[start:]].add(number)
 
     def __call__(self, row: Row, column: str) -> int:
-        found = self._endings.get(row.path(column).parts, set())
+        found = self._endings.get(_parts(row.cells[column]), set())
         if len(found) != 1:
             count = "several images: add its folder" if found else "no image of the data set"
             raise row.error(f"{row.cells[column]!r} names {count}")
         return next(iter(found))
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return Path(plain_text(path).replace("\\", "/")).parts

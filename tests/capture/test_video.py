@@ -1,4 +1,7 @@
 import json
+import resource
+import shutil
+import signal
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -9,7 +12,8 @@ import pytest
 from PIL import Image
 
 import edgefq
-from edgefq.capture.video import video_frames
+from edgefq.capture.video import video_frames, video_writer
+from edgefq.system.outputs import Output
 
 
 def test_a_video_is_captured_annotated_and_saved(edgefq_command, video, matcher, contact, tmp_path):
@@ -65,3 +69,39 @@ def test_a_stream_drops_stale_frames_and_its_end_is_reported():
                 levels.append(frame.mean())
                 time.sleep(0.2)
     assert len(levels) < 30 and levels[-1] > 190 and "secret" not in str(ending.value)
+
+
+@pytest.mark.parametrize("name", ["seen.mp4", "seen.avi"])
+@pytest.mark.parametrize("room", [0.5, 0.999])
+def test_a_video_that_does_not_fit_is_an_error_and_is_not_kept(photo, tmp_path, name, room):
+    def record():
+        with video_writer(Output(tmp_path / name, "0" * 24)) as write:
+            for number in range(20):
+                write(number / 30, photo[400 + 9 * number :, 800:1120][:240])
+
+    record()
+    whole = (tmp_path / name).read_bytes()
+    assert sum(1 for _ in video_frames(str(tmp_path / name), (0, 0))) == 20
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(room * len(whole)), limits[1]))
+    try:
+        with pytest.raises((edgefq.ImageError, OSError)):
+            record()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [whole]
+
+
+@pytest.mark.skipif(not shutil.which("gst-launch-1.0"), reason="needs GStreamer's tools")
+@pytest.mark.parametrize("ending", ["", " ! videoconvert ! video/x-raw, format=BGR ! appsink drop=1"])
+def test_a_gstreamer_pipeline_is_a_camera(ending):
+    source = "videotestsrc is-live=true pattern=solid-color foreground-color=0xffc87850"
+    frames = video_frames(f"{source} ! video/x-raw, width=(int)1280, height=720{ending}", (0, 0))
+    (first, _), (second, frame) = next(frames), next(frames)
+    frames.close()
+    assert second > first and frame.shape == (720, 1280, 3)
+    assert frame.mean((0, 1)) == pytest.approx((0x50, 0x78, 0xC8), abs=4)
+    with pytest.raises(edgefq.ImageError, match="GStreamer pipeline gave no frame"):
+        next(video_frames("nosuchsrc ! appsink", (0, 0)))

@@ -23,7 +23,7 @@ def folder(samples, tmp_path):
 def test_assess_goes_on_past_a_bad_file_and_says_so(edgefq_command, folder):
     done = edgefq_command("assess", "--json", folder, folder / "missing.png")
     rows = [json.loads(line) for line in done.stdout.splitlines()]
-    assert done.returncode == 1 and not done.stderr
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "notes.txt" in done.stderr
     assert [row["failure"] for row in rows] == [None, "NO_FINGER", "UNREADABLE", None, "UNREADABLE"]
     assert [row["score"] is None for row in rows] == [False, True, True, False, True]
     assert "truncated" in rows[2]["error"] and rows[1]["feedback"] == ["NO_FINGER"]
@@ -79,7 +79,7 @@ def test_verify_exits_with_its_verdict(edgefq_command, samples, prints, folder):
 
 def test_enhance_writes_what_it_can_and_never_over_its_input(edgefq_command, folder, tmp_path):
     done = edgefq_command("enhance", folder, "--out", tmp_path / "out")
-    assert done.returncode == 1 and done.stderr.count("skipped") == 2
+    assert done.returncode == 1 and done.stderr.count("skipped") == 3
     assert len(list((tmp_path / "out").iterdir())) == 2
     source = folder / "more/a [bold].png"
     assert edgefq_command("enhance", source, "-o", source).returncode == 2

@@ -16,6 +16,7 @@ IMAGES = [
     "text",
     [
         "a,b,mated,Vendor\nx/1.png,y/1.png,1,1.234\nx/1.png,2.png,0,\n",
+        "a,b,vendor\nx/\uff11.png,y/1.png,1.234\nx/1.png,2.png,\nMean,,1.234\n",
         "\ufeffExport\r\n\r\nA;B;VENDOR;\r\nx\\1.png;.\\y\\1.png;1,234;\r\n;;\r\nx/1.png;set/2.png\r\n",
     ],
 )
