@@ -19,4 +19,9 @@ CropPixels crop_pixels(const Region& gray, const Pose& pose, const Polygon& poly
 // It stands in for a dpi. All are in the frame's pixels.
 std::optional<double> measure_period(const Region& gray, const Points& centres, double low, double high);
 
+// Each capture of a finger measures another period, so the one that its width or dpi implies steadies it.
+inline double steadied_period(std::optional<double> measured, double expected) {
+  return std::sqrt(measured.value_or(expected) * expected);
+}
+
 }  // namespace edgefq

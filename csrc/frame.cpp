@@ -19,7 +19,6 @@ constexpr int kRedOfV = fixed(1.596), kGreenOfU = fixed(0.391), kGreenOfV = fixe
 constexpr uint32_t kOpaque = 0xff000000;
 
 inline uint32_t to_byte(int32_t value) { return uint32_t(std::clamp((value + kHalf) >> kBits, 0, 255)); }
-inline int32_t channel(uint32_t word, int index) { return int32_t(word >> 8 * index & 255); }
 bool is_blue_first(Layout layout) { return layout == Layout::bgr || layout == Layout::bgra; }
 int luma_channel(Layout layout) { return layout == Layout::uyvy; }
 

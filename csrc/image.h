@@ -48,6 +48,8 @@ struct Image {
     for (int y = 0; y < height; ++y) std::copy_n(row(y), result.stride, result.row(y));
     return result;
   }
+
+  Image contiguous() const { return stride == width * channels ? *this : copy(); }
 };
 
 using Bytes = Image<uint8_t>;

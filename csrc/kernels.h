@@ -18,7 +18,7 @@ void block_quality(const uint8_t* gray, int height, int width, uint8_t* grades);
 void ridge_planes(const uint8_t* gray, const uint8_t* mask, int height, int width, uint8_t* planes);
 
 // Sharpens coarse log-odds of skin with a colour model fitted to these very pixels.
-void skin_log_odds(const uint8_t* rgb, const float* prior, size_t pixels, float* posterior);
+void skin_log_odds(const uint32_t* rgba, const float* prior, size_t pixels, float* posterior);
 
 constexpr int kPatchSide = 64, kMostPatches = 16;
 

@@ -27,20 +27,6 @@ Bytes combined_around(const Bytes& mask, int radius, uint8_t neutral, Combine co
   return padded.part({0, 0, mask.width, mask.height}).copy();
 }
 
-std::vector<Run> runs_of(const Bytes& mask) {
-  std::vector<Run> runs;
-  for (int y = 0; y < mask.height; ++y) {
-    const uint8_t *row = mask.row(y), *end = row + mask.width;
-    const auto next = [=](const uint8_t* from, int value) {
-      const void* found = std::memchr(from, value, end - from);
-      return found ? static_cast<const uint8_t*>(found) : end;
-    };
-    for (const uint8_t* start = next(row, 1); start < end; start = next(row + runs.back().right, 1))
-      runs.push_back({y, int(start - row), int(next(start, 0) - row)});
-  }
-  return runs;
-}
-
 }  // namespace
 
 Bytes fill(const Pose& pose, const Polygon& polygon) {
@@ -73,6 +59,20 @@ Bytes fill(const Pose& pose, const Polygon& polygon) {
 
 Bytes eroded(const Bytes& mask, int radius) { return combined_around(mask, radius, 1, std::bit_and<uint8_t>()); }
 Bytes dilated(const Bytes& mask, int radius) { return combined_around(mask, radius, 0, std::bit_or<uint8_t>()); }
+
+std::vector<Run> runs_of(const Bytes& mask) {
+  std::vector<Run> runs;
+  for (int y = 0; y < mask.height; ++y) {
+    const uint8_t *row = mask.row(y), *end = row + mask.width;
+    const auto next = [=](const uint8_t* from, int value) {
+      const void* found = std::memchr(from, value, end - from);
+      return found ? static_cast<const uint8_t*>(found) : end;
+    };
+    for (const uint8_t* start = next(row, 1); start < end; start = next(row + runs.back().right, 1))
+      runs.push_back({y, int(start - row), int(next(start, 0) - row)});
+  }
+  return runs;
+}
 
 Polygon Shape::outline() const {
   Points ends;

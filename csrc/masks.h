@@ -19,6 +19,9 @@ struct Run {
   int y, left, right;  // `right` lies just outside
 };
 
+// From the top down.
+std::vector<Run> runs_of(const Bytes& mask);
+
 // A connected set of a mask's pixels.
 struct Shape {
   std::vector<Run> runs;  // from the top down

@@ -8,6 +8,8 @@ namespace edgefq {
 // A pixel of up to four channels in each word, the first channel in its lowest byte.
 using Words = Image<uint32_t>;
 
+inline int32_t channel(uint32_t word, int index) { return int32_t(word >> 8 * index & 255); }
+
 // Of a region with one channel.
 Bytes view(const Region& gray, const Pose& pose);
 Image<float> view(const RegionOf<float>& values, const Pose& pose);

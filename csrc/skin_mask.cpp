@@ -7,6 +7,7 @@
 
 #include "dispatch.h"
 #include "kernels.h"
+#include "sampling.h"
 
 namespace edgefq {
 namespace {
@@ -23,9 +24,9 @@ using Histogram = std::array<float, kCells>;
 inline int32_t bin(float position) { return std::clamp(int32_t(position), 0, kBins - 1); }
 
 // Chromaticity ignores shading, and the square root gives dark pictures their share of the bins.
-void colour_cells(const uint8_t* rgb, size_t pixels, int32_t* __restrict cells) {
+void colour_cells(const uint32_t* rgba, size_t pixels, int32_t* __restrict cells) {
   for (size_t i = 0; i < pixels; ++i) {
-    const int32_t r = rgb[3 * i], g = rgb[3 * i + 1], b = rgb[3 * i + 2];
+    const int32_t r = channel(rgba[i], 0), g = channel(rgba[i], 1), b = channel(rgba[i], 2);
     const float total = float(r + g + b + 12);
     const int32_t brightness = bin(std::sqrt(total * (kBins * kBins / 780.0f)));
     const int32_t redness = bin(5.5f + kChromaGain * float(r - g) / total);
@@ -61,10 +62,10 @@ inline float log_ratio(float a, float b) {
 
 }  // namespace
 
-void skin_log_odds(const uint8_t* rgb, const float* prior, size_t pixels, float* posterior) {
+void skin_log_odds(const uint32_t* rgba, const float* prior, size_t pixels, float* posterior) {
   dispatch([=] {
     std::vector<int32_t> cells(pixels);
-    colour_cells(rgb, pixels, cells.data());
+    colour_cells(rgba, pixels, cells.data());
 
     Histogram skin{}, other{};
     size_t skin_samples = 0, other_samples = 0;

@@ -1,20 +1,71 @@
 #include "../crop.h"
 #include "../kernels.h"
+#include "../measures.h"
+#include "../thumbnail.h"
+#include "../tip_crop.h"
 #include "casters.h"
 
+namespace pybind11::detail {
+template <> struct type_caster<edgefq::Tip> : edgefq::bindings::Caster<edgefq::Tip> {};
+template <> struct type_caster<edgefq::FinderMaps> : edgefq::bindings::Caster<edgefq::FinderMaps> {};
+template <> struct type_caster<edgefq::Measures> : edgefq::bindings::Caster<edgefq::Measures> {};
+}  // namespace pybind11::detail
+
 namespace edgefq::bindings {
+
+template <>
+struct Conversion<Tip> {
+  static Tip read(py::handle source) {
+    return {field<Polygon>(source, "polygon"), field<Point>(source, "centre"), field<Point>(source, "up"),
+            checked_step(field<double>(source, "width"))};
+  }
+  static py::object write(const Tip& tip) { return py::make_tuple(tip.polygon, tip.centre, tip.up, tip.width); }
+};
+
+template <>
+struct Conversion<FinderMaps> {
+  static std::array<Image<float>, 3> layers(py::handle source) {
+    const auto stack = py::array_t<float, py::array::c_style | py::array::forcecast>::ensure(source);
+    require(stack && stack.ndim() == 3 && stack.shape(0) == 3 && stack.size() > 0 &&
+                std::max(stack.shape(1), stack.shape(2)) <= kLongestSide, "expected three maps");
+    py::detail::loader_life_support::add_patient(stack);
+    std::array<Image<float>, 3> maps;
+    for (int k = 0; k < 3; ++k) {
+      maps[k].data = const_cast<float*>(stack.data(k));
+      maps[k].height = int(stack.shape(1)), maps[k].stride = maps[k].width = int(stack.shape(2));
+    }
+    return maps;
+  }
+
+  static FinderMaps read(py::handle source) {
+    const auto [regions, poses, scale, levels] = source.cast<std::tuple<py::object, py::object, double, std::array<double, 5>>>();
+    const auto [hand, tip, spine] = layers(regions);
+    const auto [up_x, up_y, log_width] = layers(poses);
+    require(hand.height <= 2 * up_x.height && hand.width <= 2 * up_x.width, "the poses do not cover the regions");
+    return {hand, tip, spine, up_x, up_y, log_width, checked_step(scale), {levels[0], levels[1], levels[2], levels[3], levels[4]}};
+  }
+};
+
+template <>
+struct Conversion<Measures> {
+  static py::object write(const Measures& m) {
+    return py::make_tuple(m.brightness, m.local_quality_ratio, m.glare, m.edge_blur, m.cut_off, m.ink);
+  }
+};
+
 namespace {
 
-Array<float> skin_log_odds(const Array<uint8_t>& rgb, const Array<float>& prior) {
-  const auto [height, width] = plane_size(prior);
-  if (rgb.ndim() != 3 || rgb.shape(0) != height || rgb.shape(1) != width || rgb.shape(2) != 3)
-    throw py::value_error("expected an RGB image of the prior's size");
-  Array<float> posterior({height, width});
-  float* out = posterior.mutable_data();
-  {
-    py::gil_scoped_release unlocked;
-    edgefq::skin_log_odds(rgb.data(), prior.data(), size_t(height) * width, out);
+Image<float> skin_log_odds(const Bytes& rgb, const Image<float>& prior) {
+  require(rgb.channels == 3 && prior.channels == 1 && rgb.height == prior.height && rgb.width == prior.width,
+          "expected an RGB image of the prior's size");
+  Words words(rgb.size());
+  for (int y = 0; y < rgb.height; ++y) {
+    const uint8_t* pixel = rgb.row(y);
+    uint32_t* word = words.row(y);
+    for (int x = rgb.width; x > 0; --x, pixel += 3) *word++ = pixel[0] | pixel[1] << 8 | pixel[2] << 16;
   }
+  Image<float> posterior(prior.size());
+  edgefq::skin_log_odds(words.data, prior.contiguous().data, words.count(), posterior.data);
   return posterior;
 }
 
@@ -28,12 +79,40 @@ std::optional<double> measure_period(const Region& gray, const Points& centres, 
   return edgefq::measure_period(one_channel(gray), centres, low, high);
 }
 
+std::tuple<Region, Pose, std::optional<double>> place_tip_crop(const Frame& frame, const Tip& tip, Size shape, double period) {
+  const PlacedCrop placed = edgefq::place_tip_crop(frame, tip, shape, checked_step(period));
+  return {placed.gray, placed.pose, placed.ridge_period};
+}
+
+void check_crop(const Bytes& image, int channels, const Bytes& mask) {
+  require(image.channels == channels && mask.channels == 1 && image.height == mask.height && image.width == mask.width,
+          "expected a crop's image and its mask");
+}
+
+Measures measure_tip(const Frame& frame, const Tip& tip, const Bytes& planes, const Bytes& mask) {
+  check_crop(planes, 2, mask);
+  return edgefq::measure_tip(frame, tip, planes.contiguous(), mask);
+}
+
+Measures measure_print(const Bytes& gray, const Bytes& mask) {
+  check_crop(gray, 1, mask);
+  return edgefq::measure_print(gray.contiguous(), mask);
+}
+
 }  // namespace
 
 void bind_fingers(py::module_& module) {
-  module.def("skin_log_odds", skin_log_odds, py::arg("rgb"), py::arg("prior"));
-  module.def("crop_pixels", crop_pixels, Unlocked());
+  module.attr("RIDGES_ACROSS_A_FINGER") = kRidgesAcrossAFinger;
+  module.def("thumbnail", thumbnail, Unlocked());
+  module.def("small_tips", [](Size size, const FinderMaps& maps) { return small_tips({size.width, size.height}, maps); });
+  module.def("trace_tips", trace_tips, Unlocked());
+  module.def("skin_log_odds", skin_log_odds, Unlocked());
   module.def("measure_period", measure_period, Unlocked());
+  module.def("steadied_period", steadied_period);
+  module.def("place_tip_crop", place_tip_crop, Unlocked());
+  module.def("crop_pixels", crop_pixels, Unlocked());
+  module.def("measure_tip", measure_tip, Unlocked());
+  module.def("measure_print", measure_print, Unlocked());
 }
 
 }  // namespace edgefq::bindings

@@ -1,9 +1,7 @@
 """A finger, upright and at the standard ridge period: what the ridge network is shown."""
 
-import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from .. import _kernels
@@ -13,13 +11,10 @@ from ..runtime.contract import CELL, CROP_SHAPE, RIDGE_PERIOD
 from .hints import Kind
 from .names import FingerName
 
-# A fingertip is about 18 mm wide and its ridges 0.45 mm apart.
-RIDGES_ACROSS_A_FINGER = 40
+RIDGES_ACROSS_A_FINGER = _kernels.RIDGES_ACROSS_A_FINGER
 RIDGES_PER_INCH = 57
 REFERENCE_DPI = 500
 PRINT_ZOOM = REFERENCE_DPI / RIDGES_PER_INCH / RIDGE_PERIOD  # enlarges a crop to 500 dpi
-_SMOOTHING = 0.8
-_END_TO_CENTRE = 0.6 * CROP_SHAPE[0]
 PATCH_GRID = np.array([(x, y) for x in (-0.9, 0, 0.9) for y in (-1.5, -0.75, 0, 0.75, 1.5)])
 
 
@@ -31,6 +26,10 @@ class Tip:
     centre: tuple[float, float]
     up: tuple[float, float]  # the unit direction in which it points
     width: float
+
+    def shifted(self, by: tuple[float, float]) -> "Tip":
+        centre = (self.centre[0] + by[0], self.centre[1] + by[1])
+        return Tip(self.polygon + by, centre, self.up, self.width)
 
 
 @dataclass
@@ -70,22 +69,9 @@ class Crop:
 
 
 def crop_tip(frame: Frame, tip: Tip) -> Crop:
-    expected = tip.width / RIDGES_ACROSS_A_FINGER
-    region = frame.gray_around(tip.polygon, 0.2 * tip.width, coarsest_step=expected / 5.5)
-
-    patches = Pose(tip.centre, tip.up, 0.2 * tip.width, (1, 1)).to_frame(PATCH_GRID)
-    period = _kernels.measure_period(region, patches, expected / 1.6, expected * 1.4)
-    step = steadied_step(period, expected)
-    # A long tip does not fit. Its core is nearer the end than the crease, so the crop moves there.
-    excess = max(float(((tip.polygon - tip.centre) @ tip.up).max()) - _END_TO_CENTRE * step, 0)
-    centre = (tip.centre[0] + excess * tip.up[0], tip.centre[1] + excess * tip.up[1])
-    pose = Pose(centre, tip.up, step, CROP_SHAPE)
-    if (shrinking := step / region.step) > 1.1:  # or pores and glints would alias into false ridges
-        sigma = _SMOOTHING * math.sqrt(shrinking**2 - 1)
-        region = replace(region, pixels=cv2.GaussianBlur(region.pixels, (5, 5), sigma))
-    return Crop(region, pose, tip.polygon, tip.polygon, period, tip)
+    region, pose, period = _kernels.place_tip_crop(frame, tip, CROP_SHAPE, RIDGE_PERIOD)
+    return Crop(Region(*region), Pose(*pose), tip.polygon, tip.polygon, period, tip)
 
 
 def steadied_step(measured: float | None, expected: float) -> float:
-    """Each capture of a finger measures another period, so the width or dpi steadies it."""
-    return math.sqrt((measured or expected) * expected) / RIDGE_PERIOD
+    return _kernels.steadied_period(measured, expected) / RIDGE_PERIOD

@@ -1,20 +1,23 @@
 """Looks at a frame: is it a contact print, and if not, where are its fingertips?"""
 
-from dataclasses import replace
+from functools import lru_cache
 
-import numpy as np
-
+from .. import _kernels
 from ..images.frame import Frame
 from ..runtime import Runtime
+from ..runtime.bundle import Bundle
 from .crop import Tip
-from .thumbnail import is_transposed, thumbnail, thumbnail_scale
-from .tips import find_tips
+from .thumbnail import thumbnail, thumbnail_scale
 
-_SMALL_FINGER = 16  # thumbnail pixels across; a finger under this is looked at again, closer
-_HINT_ODDS = -1.5  # of a fingertip, for a place to be included in that closer look
-_CONTEXT = 2.5  # finger widths around those places
-_LEAST_ZOOM = 1.2
-_UNSURE_ODDS = -4  # of a contact print; a dark one on a grey ground looks much like a photo
+# In the order in which the kernels take them.
+_TRACING_LEVELS = (
+    "least_confidence",
+    "least_spine_area",
+    "crease_margin",
+    "hint_odds",
+    "small_finger",
+)
+_LEAST_ZOOM = 1.2  # for a closer look to be worth taking
 
 
 class FinderView:
@@ -23,39 +26,31 @@ class FinderView:
     def __init__(self, runtime: Runtime, frame: Frame) -> None:
         self._runtime, self._frame = runtime, frame
         (outputs,) = runtime.run("finder", [thumbnail(frame)])
-        self.is_contact = bool(outputs["contact"] >= 0)
-        self.may_be_contact = bool(outputs["contact"] >= _UNSURE_ODDS)
-        self._regions, self._poses = outputs["regions"], outputs["poses"]
-        if is_transposed(frame):
-            self._regions = self._regions.transpose(0, 2, 1)
-            self._poses = self._poses[[1, 0, 2]].transpose(0, 2, 1)
+        unsure_odds, levels = _levels(runtime.bundle)
+        contact_odds = float(outputs["contact"])
+        self.is_contact = contact_odds >= 0
+        # A dark print on a grey ground looks much like a photo.
+        self.may_be_contact = contact_odds >= unsure_odds
+        self._maps = (outputs["regions"], outputs["poses"], thumbnail_scale(frame.size), levels)
 
     def tips(self) -> list[Tip]:
         """From left to right, as seen with the fingers pointing up."""
-        if closer := self._closer():
-            part, corner = closer
-            if tips := FinderView(self._runtime, part).traced_tips():
-                return [_shifted(tip, corner) for tip in tips]
-        return self.traced_tips()
+        return self._tips_seen_closer() or self.traced_tips()
 
     def traced_tips(self) -> list[Tip]:
-        return find_tips(self._frame, self._regions, self._poses)
+        return [Tip(*fields) for fields in _kernels.trace_tips(self._frame, self._maps)]
 
-    def _closer(self) -> tuple[Frame, tuple[float, float]] | None:
-        """The part of the frame around small fingertips, if looking at it alone enlarges them."""
-        rows, columns = np.nonzero(self._regions[1] > _HINT_ODDS)
-        if not len(rows):
-            return None
-        width = float(np.exp(self._poses[2, rows // 2, columns // 2].mean()))
-        if width >= _SMALL_FINGER:
-            return None
-        scale = thumbnail_scale(self._frame.size)
-        places = (np.stack([columns, rows], 1) + 0.5) * (2 / scale)
-        part, corner = self._frame.part(places, _CONTEXT * max(width, 4) / scale)
-        return (part, corner) if thumbnail_scale(part.size) > _LEAST_ZOOM * scale else None
+    def _tips_seen_closer(self) -> list[Tip]:
+        """Looks again at the part of the frame around small fingertips, if that enlarges them."""
+        if not (small := _kernels.small_tips(self._frame.size, self._maps)):
+            return []
+        part, corner = self._frame.part(*small)
+        if thumbnail_scale(part.size) <= _LEAST_ZOOM * thumbnail_scale(self._frame.size):
+            return []
+        return [tip.shifted(corner) for tip in FinderView(self._runtime, part).traced_tips()]
 
 
-def _shifted(tip: Tip, by: tuple[float, float]) -> Tip:
-    return replace(
-        tip, polygon=tip.polygon + by, centre=(tip.centre[0] + by[0], tip.centre[1] + by[1])
-    )
+@lru_cache(maxsize=8)
+def _levels(bundle: Bundle) -> tuple[float, tuple[float, ...]]:
+    tracing = tuple(bundle.threshold("finder", name) for name in _TRACING_LEVELS)
+    return bundle.threshold("finder", "unsure_contact_odds"), tracing

@@ -1,9 +1,7 @@
 """Cutting, reducing and turning parts of a frame. Coordinates put pixel centres on integers."""
 
-import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from .. import _kernels
@@ -80,16 +78,3 @@ def convex_outline(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The convex hull of the largest shape in a mask that is not empty, and that shape's centre."""
     outline, centre = _kernels.outlines_and_centres((mask != 0).view(np.uint8))[0]
     return outline, np.array(centre)
-
-
-def hull_and_centre(outline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    hull = cv2.convexHull(outline)
-    moments, points = cv2.moments(hull), hull.reshape(-1, 2).astype(float)
-    if not moments["m00"]:
-        return points, points.mean(0)
-    return points, np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-
-
-def unit(x: float, y: float) -> tuple[float, float]:
-    angle = math.atan2(y, x)
-    return math.cos(angle), math.sin(angle)

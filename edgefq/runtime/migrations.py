@@ -4,6 +4,14 @@ from typing import Any
 
 # Format 1 left these to the code, so they belong to every network that it holds.
 _FORMAT_1_THRESHOLDS: dict[str, dict[str, float]] = {
+    "finder": {
+        "least_confidence": 0.68,
+        "least_spine_area": 0.2,
+        "crease_margin": 1,
+        "hint_odds": -1.5,
+        "small_finger": 16,
+        "unsure_contact_odds": -4,
+    },
     "quality": {"enrolment": 50},
 }
 

@@ -20,21 +20,22 @@ int main(int count_of_arguments, char** arguments) {
   if (count_of_arguments > 1) use_instruction_set(arguments[1]);
   std::mt19937 random(1);
   const int height = 91, width = 117, pixels = height * width;
-  std::vector<uint8_t> gray(pixels), mask(pixels), rgb(3 * pixels), planes(2 * pixels);
+  std::vector<uint8_t> gray(pixels), mask(pixels), planes(2 * pixels);
+  std::vector<uint32_t> rgba(pixels);
   std::vector<float> prior(pixels), posterior(pixels);
   for (int i = 0; i < pixels; ++i) {
     const int x = i % width, y = i / width;
     gray[i] = uint8_t(100 + std::lround(x * 0.8 * std::sin(std::hypot(x - 70, y - 40) / 1.4)) + random() % 20);
     mask[i] = random() % 8 != 0;
     prior[i] = (60 - x) / 8.0f;
-    for (int c = 0; c < 3; ++c) rgb[3 * i + c] = uint8_t((x < 55 ? 200 - 40 * c : 90) + random() % 30);
+    for (int c = 0; c < 3; ++c) rgba[i] |= uint32_t((x < 55 ? 200 - 40 * c : 90) + random() % 30) << 8 * c;
   }
   std::vector<uint8_t> grades(blocks_in(height) * blocks_in(width));
   block_quality(gray.data(), height, width, grades.data());
   print("block_quality", grades);
   ridge_planes(gray.data(), mask.data(), height, width, planes.data());
   print("ridge_planes", planes);
-  skin_log_odds(rgb.data(), prior.data(), pixels, posterior.data());
+  skin_log_odds(rgba.data(), prior.data(), pixels, posterior.data());
   print("skin_log_odds", posterior);
   const int32_t corners[] = {0, 0, 53, 27, 20, 9};
   std::vector<float> periods(3);

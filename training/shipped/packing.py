@@ -29,6 +29,14 @@ from .networks import FinderNet, RidgeModel, RidgeNet
 from .quality.network import QualityModel
 
 _CALIBRATION_IMAGES = 256
+_TRACING_LEVELS: dict[str, float] = {  # docs/formats.md describes them
+    "least_confidence": 0.68,
+    "least_spine_area": 0.2,
+    "crease_margin": 1,
+    "hint_odds": -1.5,
+    "small_finger": 16,
+    "unsure_contact_odds": -4,
+}
 _LEAST_EVIDENCE = 100.0  # reliable cells; a good print has 400. With fewer, blurred fingers match
 _LEAST_VARIETY = 0.135  # between real prints and stripes, wood grain or rings
 _MOST_THRESHOLD_PRINTS = 800
@@ -43,6 +51,7 @@ def pack_matching(run: Run, folder: Path, fingers: Fingers, thumbnails: Tensor) 
     writer = BundleWriter(folder)
     scenes = rephotographed(run.seed, thumbnails[spread(len(thumbnails), _CALIBRATION_IMAGES)])
     export_network(writer, "finder", run.trained("finder", FinderNet()), list(scenes))
+    writer.set_thresholds("finder", _TRACING_LEVELS)
     batches = (draw_pairs(run, fingers, index, 16)[0] for index in range(_CALIBRATION_IMAGES // 32))
     crops = [planes.cpu() for batch in batches for planes in batch["planes"]]
     export_network(writer, "ridges", RidgeModel(run.trained("ridges", RidgeNet())), crops)
