@@ -18,6 +18,7 @@ from .half import write_float_graphs
 from .layers import FloatGraph
 from .qdq import cpu_graph, tensorrt_graph
 from .table import TABLE, NetworkTable, read_tables, write_tables
+from .tensorrt_rules import conform_to_tensorrt
 
 
 class BundleWriter:
@@ -35,6 +36,9 @@ class BundleWriter:
             for file in source.files(name):
                 shutil.copyfile(file, self.folder / file.name)
             self._networks[name] = json.loads(json.dumps(source.manifest["networks"][name]))
+            for files in self._networks[name]["graphs"].values():  # earlier releases broke rules
+                path = self.folder / next(iter(files))
+                files.update(_save_graph(onnx.load(path, load_external_data=False), path))
             if name in tables:
                 self._tables[name] = tables[name]
             self._derive_parts(name)
@@ -94,14 +98,18 @@ class BundleWriter:
     def _write_graph(
         self, name: str, precision: str, model: onnx.ModelProto, weights: list[Path]
     ) -> dict[str, str]:
-        path = self.folder / f"{name}.{precision}.onnx"
-        path.write_bytes(model.SerializeToString())
-        return _digests([path, *weights])
+        return _save_graph(model, self.folder / f"{name}.{precision}.onnx") | _digests(weights)
 
     def _save(self) -> None:
         (self.folder / MANIFEST).write_text(json.dumps(self._manifest, indent=1) + "\n")
         if self._tables:
             write_tables(self.folder / TABLE, self._tables)
+
+
+def _save_graph(model: onnx.ModelProto, path: Path) -> dict[str, str]:
+    conform_to_tensorrt(model.graph)
+    path.write_bytes(model.SerializeToString())
+    return _digests([path])
 
 
 def _digests(paths: list[Path]) -> dict[str, str]:

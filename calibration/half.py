@@ -7,6 +7,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from .graph_files import move_weights
+from .tensorrt_rules import conform_to_tensorrt
 
 
 def write_float_graphs(model: onnx.ModelProto, folder: Path, name: str) -> dict[str, list[Path]]:
@@ -19,6 +20,7 @@ def write_float_graphs(model: onnx.ModelProto, folder: Path, name: str) -> dict[
         converted = onnx.ModelProto()
         converted.CopyFrom(halved)
         convert(converted.graph)
+        conform_to_tensorrt(converted.graph)
         path.write_bytes(converted.SerializeToString())
         onnx.checker.check_model(path, full_check=True)
         files[precision] = [path, weights]

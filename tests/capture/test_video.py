@@ -95,7 +95,9 @@ def test_a_video_that_does_not_fit_is_an_error_and_is_not_kept(photo, tmp_path, 
 
 
 @pytest.mark.skipif(not shutil.which("gst-launch-1.0"), reason="needs GStreamer's tools")
-@pytest.mark.parametrize("ending", ["", " ! videoconvert ! video/x-raw, format=BGR ! appsink drop=1"])
+@pytest.mark.parametrize(
+    "ending", ["", " ! videoconvert ! video/x-raw, format=BGR ! appsink drop=1"]
+)
 def test_a_gstreamer_pipeline_is_a_camera(ending):
     source = "videotestsrc is-live=true pattern=solid-color foreground-color=0xffc87850"
     frames = video_frames(f"{source} ! video/x-raw, width=(int)1280, height=720{ending}", (0, 0))
