@@ -25,7 +25,7 @@ def test_two_processes_train_a_bundle_that_loads(edgefq_command, prints, contact
         "--nproc-per-node=2",
         "--master-addr=127.0.0.1",
     ]
-    subprocess.run([*torchrun, "-m", "edgefq", *arguments], check=True, cwd=tmp_path)
+    subprocess.run([*torchrun, "-m", "--", "edgefq", *arguments], check=True, cwd=tmp_path)
     training = json.loads((out / "manifest.json").read_text())["training"]
     assert training["processes"] == 2 and training["real_prints"] == 18
     assert min(training["steps"].values()) >= 1

@@ -52,7 +52,16 @@ def train_finder(run: Run, data: Batch, budget: Budget, imagenet: bool) -> None:
             layer.requires_grad_(False)  # few weights, whose gradients take half of a CPU's step
     rate = _RATE * (FURTHER_TRAINING_RATE if started else 1)
     optimisers = muon(rate, pretrained=_encoder(net).parameters() if imagenet or started else ())
-    fit(run, "finder", net, batches, partial(_losses, net), budget, optimisers, cuda_graph=True)
+    fit(
+        run,
+        "finder",
+        net,
+        batches,
+        partial(finder_losses, net),
+        budget,
+        optimisers,
+        cuda_graph=True,
+    )
 
 
 def _encoder(net: FinderNet) -> nn.Sequential:
@@ -73,7 +82,7 @@ def load_imagenet(net: FinderNet) -> None:
     _encoder(net).load_state_dict(weights)
 
 
-def _losses(net: FinderNet, batch: Batch) -> dict[str, Tensor]:
+def finder_losses(net: FinderNet, batch: Batch) -> dict[str, Tensor]:
     with low_precision(batch["thumbnails"].device):
         region_odds, found_poses, contact_odds = net(batch["thumbnails"])
     regions, poses, contact = batch["regions"], batch["poses"], batch["contact"]

@@ -41,10 +41,12 @@ def train_ridges(run: Run, fingers: Fingers, budget: Budget) -> None:
     torch.manual_seed(run.seed)
     net = RidgeNet().to(run.device)
     rate = _RATE * (FURTHER_TRAINING_RATE if load_start(run, net, batches(0)["planes"]) else 1)
-    fit(run, "ridges", net, batches, partial(_losses, net), budget, muon(rate), cuda_graph=True)
+    fit(
+        run, "ridges", net, batches, partial(ridge_losses, net), budget, muon(rate), cuda_graph=True
+    )
 
 
-def _losses(net: RidgeNet, batch: Batch) -> dict[str, Tensor]:
+def ridge_losses(net: RidgeNet, batch: Batch) -> dict[str, Tensor]:
     with low_precision(batch["planes"].device):
         x4, x8, x16 = net.encode(batch["planes"])
         errors = (net.enhanced(x4, x8) - batch["truth"]).square().mean((1, 2, 3))
