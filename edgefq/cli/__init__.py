@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import signal
 import sys
 
@@ -58,6 +59,7 @@ def main() -> None:
     # As an exception, so that unfinished outputs are cleared away.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     cv2.setNumThreads(1)  # commands spread whole images over the cores, which pays better
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # training can download weights
     (notes := logging.StreamHandler()).setFormatter(logging.Formatter("edgefq: %(message)s"))
     logging.getLogger("edgefq").addHandler(notes)
     try:

@@ -3,17 +3,18 @@
 import os
 import platform
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module, metadata
 from importlib.util import find_spec
+from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
-import onnxruntime
 
 from .. import _kernels
 from ..assessor import Assessor
-from ..errors import Error
+from ..errors import BackendError, Error
 from ..matcher import Matcher
 from ..runtime.backends import engines
 from ..system.extras import install_hint
@@ -23,6 +24,7 @@ _SAMPLE = Path(__file__).parents[1] / "samples" / "finger.jpg"
 _EXTRAS = {
     "calibrate": ("onnx", "matplotlib"),
     "encryption": ("cryptography",),
+    "heic": ("pillow_heif",),
     "peers": ("nbis",),
     "plots": ("matplotlib",),
     "postgres": ("psycopg",),
@@ -41,27 +43,37 @@ class Finding:
 
 
 def diagnose(model: Path | None) -> tuple[list[Finding], bool]:
-    """Also whether the SDK works at all."""
+    """Also whether the SDK works at all. That is tried in another process, which may crash."""
     findings = [*_basics(), *_gpu(), *_extras()]
     try:
-        assessor, matcher = Assessor(model), Matcher(model)
-        score = assessor.assess(_SAMPLE).score
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            return findings + pool.submit(_trial, model).result(), True
+    except BackendError as error:
+        failure = Finding("Will use", str(error))
     except Error as error:
         fix = "Install edgefq again, or name a whole bundle with --model"
-        return [*findings, Finding("Will use", str(error), fix)], False
+        failure = Finding("Will use", str(error), fix)
+    except BrokenExecutor:
+        fix = "Try another release of onnxruntime or TensorRT"
+        failure = Finding("Will use", "the backend crashed its process", fix)
+    return [*findings, failure], False
+
+
+def _trial(model: Path | None) -> list[Finding]:
+    assessor, matcher = Assessor(model), Matcher(model)
     chosen = f"{assessor.backend} {assessor.precision}, {assessor.threads} threads"
     return [
-        *findings,
         Finding("Models", f"quality {assessor.model_id}, matching {matcher.model_id}"),
         Finding("Will use", f"{chosen} ({assessor.backend_reason})"),
-        Finding("The sample photo", f"scores {score}"),
-    ], True
+        Finding("The sample photo", f"scores {assessor.assess(_SAMPLE).score}"),
+    ]
 
 
 def _basics() -> Iterator[Finding]:
     yield Finding("edgefq", f"{metadata.version('edgefq')} on Python {platform.python_version()}")
     yield Finding("CPU", f"{platform.machine()}, kernels for {_kernels.instruction_sets()[-1]}")
-    yield Finding("Libraries", f"ONNX Runtime {onnxruntime.__version__}, OpenCV {cv2.__version__}")
+    versions = [each.version for each in metadata.distributions(name="onnxruntime")] or ["unknown"]
+    yield Finding("Libraries", f"ONNX Runtime {versions[0]}, OpenCV {cv2.__version__}")
     if _JETSON_RELEASE.exists():
         yield Finding("Jetson", _JETSON_RELEASE.read_text().splitlines()[0])
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -17,6 +16,7 @@ from ..results import Finger
 from ..runtime import Outputs, Runtime
 
 FingerSource = ImageLike | Finger
+from ..system.forks import cached_property
 
 _RELIABLE = 0.15  # the least chance of being found again for which a cell is worth keeping
 # Stored templates depend on these, so a change needs a new template format.

@@ -1,1 +1,1 @@
-"""What the SDK needs from its host: safe file writes and optional packages."""
+"""What the SDK needs from its host: safe file writes, safe forks and optional packages."""

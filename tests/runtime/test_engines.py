@@ -7,14 +7,28 @@ import pytest
 import edgefq
 from edgefq.runtime.backends import engines
 from edgefq.runtime.bundle import Graph
+from edgefq.runtime.contract import INPUT_SHAPES
 
 pytestmark = pytest.mark.skipif(not find_spec("tensorrt_rtx"), reason="needs tensorrt-rtx")
 
 
+@pytest.mark.slow
 def test_every_network_builds_at_every_precision(edgefq_command, tmp_path):
     done = edgefq_command("build", "--out", tmp_path)
     assert done.returncode == 0, done.stdout
-    assert [path.stat().st_size > 300_000 for path in tmp_path.iterdir()] == [True] * 9
+    assert [path.stat().st_size > 300_000 for path in tmp_path.iterdir()] == [True] * 3 * len(
+        INPUT_SHAPES
+    )
+
+
+@pytest.mark.slow
+def test_build_replaces_only_an_engine_of_the_same_graph(edgefq_command, tmp_path):
+    command = ("build", "--precision", "fp16", "--out", tmp_path)
+    (tmp_path / "quality.fp16.engine").write_text("precious")
+    for _ in range(2):  # the second meets the first's engine of the finder
+        done = edgefq_command(*command)
+        assert done.returncode == 2 and "quality.fp16.engine is not" in done.stderr
+    assert (tmp_path / "quality.fp16.engine").read_text() == "precious"
 
 
 def test_a_graph_that_does_not_parse_is_named(tmp_path):

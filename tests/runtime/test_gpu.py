@@ -13,7 +13,12 @@ pytestmark = pytest.mark.skipif(not find_spec("pycuda"), reason="needs a GPU and
 @pytest.mark.parametrize(("precision", "points"), [("fp16", 1), ("fp32", 1), ("int8", 3)])
 def test_tensorrt_agrees_with_the_cpu(samples, precision, points):
     paths = sorted(samples.iterdir()) * 8
-    gpu = edgefq.Assessor(backend="tensorrt", precision=precision)
+    try:
+        gpu = edgefq.Assessor(backend="tensorrt", precision=precision)
+    except edgefq.BackendError as error:
+        if precision == "int8" and "cannot build" in str(error):
+            pytest.skip("this TensorRT cannot build INT8")
+        raise
     expected = [
         r.score for r in edgefq.Assessor(backend="cpu", precision="fp32").assess_many(paths)
     ]

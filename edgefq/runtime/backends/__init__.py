@@ -9,7 +9,6 @@ from ...errors import BackendError, ModelError
 from ..bundle import Bundle
 from ..contract import INPUT_SHAPES
 from .cpu import CpuRunner
-from .engines import PROFILES
 from .known_answers import check_answers, reference_answers
 from .runner import Runner
 
@@ -62,7 +61,8 @@ def _open_cpu(bundle: Bundle, name: str, precision: str, threads: int) -> Runner
     runner = CpuRunner(bundle.graph(name, precision).path, threads)
     if runner.input_shape != INPUT_SHAPES[name]:
         raise ModelError(f"the {name} network of {bundle.folder} takes another input")
-    return _checked(bundle, name, precision, runner, batches=[1])
+    _check(bundle, name, precision)(runner, 1)
+    return runner
 
 
 def _open_tensorrt(bundle: Bundle, name: str, precision: str, threads: int) -> Runner:
@@ -76,21 +76,16 @@ def _open_tensorrt(bundle: Bundle, name: str, precision: str, threads: int) -> R
     try:
         from .tensorrt import TensorRtRunner
 
-        runner = TensorRtRunner(graph, INPUT_SHAPES[name])
-        return _checked(bundle, name, precision, runner, [fewest for fewest, _, _ in PROFILES])
+        return TensorRtRunner(graph, INPUT_SHAPES[name], _check(bundle, name, precision))
     except BackendError:
         raise
     except Exception as error:  # drivers and bindings raise types of their own
         raise BackendError(f"TensorRT cannot run here: {error}") from error
 
 
-def _checked(
-    bundle: Bundle, name: str, precision: str, runner: Runner, batches: list[int]
-) -> Runner:
+def _check(bundle: Bundle, name: str, precision: str) -> Callable[[Runner, int], None]:
     expected = bundle.network(name).answers or reference_answers(bundle.graph(name, "fp32").path)
-    for batch in batches:
-        check_answers(name, runner, expected, precision, batch)
-    return runner
+    return lambda runner, batch: check_answers(name, runner, expected, precision, batch)
 
 
 _OPENERS: dict[str, Callable[[Bundle, str, str, int], Runner]] = {

@@ -3,14 +3,16 @@
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from ...errors import ModelError
+from ...system.forks import no_fork
 from ..threads import map_ahead
+from .onnx_runtime import onnx_runtime
 
 
 class CpuRunner:
     def __init__(self, graph: Path | bytes, threads: int) -> None:
+        onnxruntime = onnx_runtime()
         options = onnxruntime.SessionOptions()
         # Threads go to images, not to layers: these networks are too small to divide well, and a
         # session with a pool of its own hangs a forked child.
@@ -41,4 +43,5 @@ class CpuRunner:
         return dict(zip(self._outputs, joined, strict=True))
 
     def _run_one(self, image: np.ndarray) -> list[np.ndarray]:
-        return self._session.run(self._outputs, {self._input: image[None]})
+        with no_fork:
+            return self._session.run(self._outputs, {self._input: image[None]})

@@ -14,8 +14,8 @@ from ...errors import ArgumentError, BackendError
 from ...system.files import write_atomically
 from ..bundle import Graph, short_id
 
-# The fewest, usual and most images of a batch: one frame's fingers, and a folder's.
-PROFILES = ((1, 1, 4), (5, 32, 128))
+# The fewest, usual and most images of a batch: one frame's fingers, and several threads'.
+PROFILES = ((1, 1, 4), (5, 16, 32))
 _DIGEST_BYTES = 32
 
 
@@ -38,6 +38,7 @@ def build_engine(graph: Graph, input_shape: tuple[int, ...]) -> bytes:
     builder = trt.Builder(logger)
     # Strongly typed: precision comes from the graph, which is the only way in TensorRT 11.
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
+    network.name = graph.digest  # which the engine keeps, and so says what it was built from
     parser = trt.OnnxParser(network, logger)
     if not parser.parse_from_file(str(graph.path)):
         errors = "; ".join(str(parser.get_error(index)) for index in range(parser.num_errors))
@@ -54,26 +55,38 @@ def build_engine(graph: Graph, input_shape: tuple[int, ...]) -> bytes:
     return bytes(plan)
 
 
-def cached_engine(
-    graph: Graph, input_shape: tuple[int, ...], gpu: str, load: Callable[[bytes], Any]
-) -> Any:
-    """Loads the graph's engine for this GPU. A missing, damaged or stale one is built anew."""
-    trt, _ = tensorrt()
-    key = short_id(graph.digest, trt.__name__, trt.__version__, gpu, str(PROFILES))
-    path = cache_folder() / f"{key}.engine"
-    with suppress(OSError):
-        stored = path.read_bytes()
-        digest, plan = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-        if hashlib.sha256(plan).digest() == digest and (engine := load(plan)) is not None:
-            return engine
+class EngineCache:
+    """What has been compiled from one graph, for one GPU and version of TensorRT."""
 
-    plan = build_engine(graph, input_shape)
-    engine = load(plan)
-    if engine is None:
-        raise BackendError(f"TensorRT {trt.__version__} cannot load its engine on {gpu}")
-    with suppress(OSError, ArgumentError):  # a read-only home only costs a build at each start
-        write_atomically(path, hashlib.sha256(plan).digest() + plan)
-    return engine
+    def __init__(self, graph: Graph, gpu: str) -> None:
+        trt, _ = tensorrt()
+        self._graph, self._target = graph, f"TensorRT {trt.__version__} on {gpu}"
+        key = short_id(graph.digest, trt.__name__, trt.__version__, gpu, str(PROFILES))
+        self._stem = cache_folder() / key
+
+    def engine(self, input_shape: tuple[int, ...], load: Callable[[bytes], Any]) -> Any:
+        """A missing, damaged or stale one is built anew."""
+        if (plan := self.read("engine")) and (engine := load(plan)) is not None:
+            return engine
+        plan = build_engine(self._graph, input_shape)
+        if (engine := load(plan)) is None:
+            raise BackendError(f"{self._target} cannot load its own engine")
+        self.write("engine", plan)
+        return engine
+
+    def read(self, kind: str) -> bytes | None:
+        with suppress(OSError):
+            stored = self._stem.with_suffix(f".{kind}").read_bytes()
+            digest, content = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+            if hashlib.sha256(content).digest() == digest:
+                return content
+        return None
+
+    def write(self, kind: str, content: bytes) -> None:
+        with suppress(OSError, ArgumentError):  # a read-only home only costs time at each start
+            if content != self.read(kind):
+                stored = hashlib.sha256(content).digest() + content
+                write_atomically(self._stem.with_suffix(f".{kind}"), stored)
 
 
 def cache_folder() -> Path:

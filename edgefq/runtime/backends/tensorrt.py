@@ -1,9 +1,11 @@
 """TensorRT engines, fed through pinned memory with PyCUDA."""
 
-import threading
+import logging
+import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,105 +13,129 @@ import pycuda.driver as cuda
 
 from ...errors import BackendError
 from ..bundle import Graph
-from .engines import PROFILES, cached_engine, tensorrt
+from ..threads import map_ahead
+from .engines import PROFILES, EngineCache, tensorrt
+from .gathering import Gatherer
+from .runner import Runner
+from .tensorrt_session import Session, launching
 
-_MOST = PROFILES[-1][-1]
+Outputs = dict[str, np.ndarray]
+Check = Callable[[Runner, int], None]  # raises unless a batch of this size gives the known answers
+
+_LANES = 2  # one copies while the other computes
+_FEW, _MOST = (profile[-1] for profile in PROFILES)
+
+_log = logging.getLogger(__name__)
 
 
 class TensorRtRunner:
-    def __init__(self, graph: Graph, input_shape: tuple[int, ...]) -> None:
+    def __init__(self, graph: Graph, input_shape: tuple[int, ...], check: Check) -> None:
         self.input_shape = input_shape
+        self._engine = _Engine(input_shape, check)
+        weakref.finalize(self, self._engine.release)
+        self._engine.load(graph)
+        lanes = [partial(self._engine.run, lane) for lane in reversed(range(_LANES))]
+        self._gatherer = Gatherer(lanes, _MOST)
+
+    def run(self, batch: np.ndarray) -> Outputs:
+        if self._engine.process != os.getpid():
+            raise BackendError(
+                "CUDA cannot be used after a fork: start the process with spawn, "
+                'or use backend="cpu"'
+            )
+        if len(batch) <= _MOST:
+            return self._gatherer.run(batch)
+        return _joined(list(map_ahead(self._gatherer.run, _parts(batch, _MOST), _LANES)))
+
+
+class _Engine:
+    """It makes a session for a lane and profile when the first batch needs one."""
+
+    def __init__(self, input_shape: tuple[int, ...], check: Check) -> None:
         cuda.init()
-        device = cuda.Device(0)
+        self.process, self._device = os.getpid(), cuda.Device(0)
         # The primary context, pushed around each call, works from any thread; `autoinit` does not.
-        self._context = device.retain_primary_context()
-        self._lock = threading.Lock()
-        # The runtime, its engine, then a session for each profile. Each must outlive the next.
-        self._owned: list[Any] = []
-        weakref.finalize(self, _release, self._context, self._owned)
-        with _current(self._context):
-            trt, logger = tensorrt()
-            gpu = f"{device.name()} {device.compute_capability()}"
-            self._owned.append(trt.Runtime(logger))
-            load = self._owned[0].deserialize_cuda_engine
-            self._owned.append(cached_engine(graph, input_shape, gpu, load))
-            for profile in range(len(PROFILES)):
-                self._owned.append(_Session(self._owned[1], profile, input_shape))
+        self._context = self._device.retain_primary_context()
+        self._input_shape, self._check = input_shape, check
+        self._sessions: dict[tuple[int, int], Session] = {}
+        self._made: list[Session] = []  # with any that failed its check
+        self._takes_many = True
+        # Each must outlive the next, and all of them the sessions.
+        self._runtime: Any = None
+        self._engine: Any = None
+        self._config: Any = None
+        self._kernels: Any = None  # TensorRT-RTX compiles its own, and at each start without this
 
-    def run(self, batch: np.ndarray) -> dict[str, np.ndarray]:
-        with self._lock, _current(self._context):
-            parts = [self._run_part(batch[at : at + _MOST]) for at in range(0, len(batch), _MOST)]
-        if len(parts) == 1:
-            return parts[0]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    def load(self, graph: Graph) -> None:
+        trt, logger = tensorrt()
+        self._cache = EngineCache(
+            graph, f"{self._device.name()} {self._device.compute_capability()}"
+        )
+        with self._current(), launching:
+            self._runtime = trt.Runtime(logger)
+            self._engine = self._cache.engine(
+                self._input_shape, self._runtime.deserialize_cuda_engine
+            )
+            if hasattr(trt, "CudaGraphStrategy"):  # TensorRT-RTX alone
+                self._config = self._engine.create_runtime_config()
+                self._kernels = self._config.create_runtime_cache()
+                if stored := self._cache.read("kernels"):
+                    self._kernels.deserialize(stored)  # refuses those of another driver
+            self._session(lane=0, profile=0)
 
-    def _run_part(self, batch: np.ndarray) -> dict[str, np.ndarray]:
-        session: _Session = next(each for each in self._owned[2:] if len(batch) <= each.most)
-        return session.run(batch)
+    def run(self, lane: int, batches: list[np.ndarray]) -> list[Outputs]:
+        with self._current():
+            if sum(map(len, batches)) <= _FEW:
+                return self._session(lane, profile=0).run_as_one(batches)
+            if session := self._session_for_many(lane):
+                return session.run_as_one(batches)
+            run = self._session(lane, profile=0).run
+            return [_joined([run(part) for part in _parts(batch, _FEW)]) for batch in batches]
 
+    def release(self) -> None:
+        if self.process != os.getpid():
+            return
+        with self._current(), launching:
+            if self._sessions:
+                self._save_kernels()  # with those compiled since, for particular sizes of batch
+            self._sessions.clear()
+            self._made.clear()
+            self._kernels = self._config = self._engine = self._runtime = None
 
-class _Session:
-    """One profile's execution context and buffers, to be used while the CUDA context is current."""
+    def _session_for_many(self, lane: int) -> Session | None:
+        try:
+            return self._session(lane, profile=1) if self._takes_many else None
+        except (BackendError, cuda.Error) as error:
+            _log.warning("the GPU will take %d images at a time: %s", _FEW, error)
+            self._takes_many = False
+            return None
 
-    def __init__(self, engine: Any, profile: int, input_shape: tuple[int, ...]) -> None:
-        trt, _ = tensorrt()
-        self.most = PROFILES[profile][-1]
-        settings = _graph_capture(trt, engine)
-        self.execution = engine.create_execution_context(*settings)
-        self.settings = settings  # attributes are freed in the order they were set
-        self.stream = cuda.Stream()
-        if self.execution is None or not self.execution.set_optimization_profile_async(
-            profile, self.stream.handle
-        ):
-            raise BackendError("TensorRT cannot run its engine on this GPU")
+    def _session(self, lane: int, profile: int) -> Session:
+        if (lane, profile) not in self._sessions:
+            with launching:
+                session = Session(self._engine, self._kernels, profile, self._input_shape)
+                self._made.append(session)
+                self._check(session, PROFILES[profile][0])
+                self._sessions[lane, profile] = session
+                self._save_kernels()
+        return self._sessions[lane, profile]
 
-        names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
-        self.outputs = [n for n in names if engine.get_tensor_mode(n) == trt.TensorIOMode.OUTPUT]
-        (self.input,) = set(names) - set(self.outputs)
-        self.execution.set_input_shape(self.input, (self.most, *input_shape))
-        self.batch = self.most
-        self.host: dict[str, np.ndarray] = {}
-        self.device: dict[str, Any] = {}
-        for name in names:
-            shape = tuple(self.execution.get_tensor_shape(name))
-            dtype = trt.nptype(engine.get_tensor_dtype(name))
-            self.host[name] = cuda.pagelocked_empty(shape, dtype)
-            self.device[name] = cuda.mem_alloc(self.host[name].nbytes)
-            self.execution.set_tensor_address(name, int(self.device[name]))
+    def _save_kernels(self) -> None:
+        if self._kernels is not None and (kernels := self._kernels.serialize()) is not None:
+            self._cache.write("kernels", bytes(kernels))
 
-    def run(self, batch: np.ndarray) -> dict[str, np.ndarray]:
-        host = {name: buffer[: len(batch)] for name, buffer in self.host.items()}
-        host[self.input][:] = batch
-        cuda.memcpy_htod_async(self.device[self.input], host[self.input], self.stream)
-        if len(batch) != self.batch and self.execution.set_input_shape(self.input, batch.shape):
-            self.batch = len(batch)
-        if len(batch) != self.batch or not self.execution.execute_async_v3(self.stream.handle):
-            raise BackendError("TensorRT failed to run its engine")
-        for name in self.outputs:
-            cuda.memcpy_dtoh_async(host[name], self.device[name], self.stream)
-        self.stream.synchronize()
-        return {name: host[name].copy() for name in self.outputs}
-
-
-def _graph_capture(trt: Any, engine: Any) -> tuple[Any, ...]:
-    """TensorRT-RTX can replay its launches as a CUDA graph. PyCUDA has no way to for the others."""
-    if not hasattr(trt, "CudaGraphStrategy"):
-        return ()
-    config = engine.create_runtime_config()
-    config.cuda_graph_strategy = trt.CudaGraphStrategy.WHOLE_GRAPH_CAPTURE
-    return (config,)
-
-
-@contextmanager
-def _current(context: Any) -> Iterator[None]:
-    context.push()
-    try:
-        yield
-    finally:
-        context.pop()
+    @contextmanager
+    def _current(self) -> Iterator[None]:
+        self._context.push()
+        try:
+            yield
+        finally:
+            self._context.pop()
 
 
-def _release(context: Any, owned: list[Any]) -> None:
-    with _current(context):
-        while owned:
-            owned.pop()
+def _parts(batch: np.ndarray, size: int) -> list[np.ndarray]:
+    return [batch[start : start + size] for start in range(0, len(batch), size)]
+
+
+def _joined(parts: list[Outputs]) -> Outputs:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
