@@ -104,6 +104,20 @@ void keep_nearer_to_own_axis(const Pose& pose, const Spine& own, const Spine& ot
   }
 }
 
+// A view repeats the frame's last pixels, so skin at an edge would smear outwards and widen the hull.
+void keep_within_frame(const Pose& pose, Size frame, Bytes& mask) {
+  const double margin = pose.step;
+  const auto is_within = [&](int x, int y) {
+    const Point at = pose.to_frame({double(x), double(y)});
+    return -margin < at.x && at.x < frame.width + margin && -margin < at.y && at.y < frame.height + margin;
+  };
+  for (int y = 0; y < mask.height; ++y) {
+    int left = 0, right = mask.width - 1;
+    while (left <= right && !is_within(left, y)) mask.row(y)[left++] = 0;
+    while (left < right && !is_within(right, y)) mask.row(y)[right--] = 0;
+  }
+}
+
 Bytes tip_mask(const Words& rgba, const Pose& pose, Size frame, const FinderMaps& maps, const Spine& spine,
                const std::vector<Spine>& spines) {
   const Image<float> hand = odds_view(placed(maps.hand, maps), pose, frame), tip = odds_view(placed(maps.tip, maps), pose, frame);
@@ -123,7 +137,9 @@ Bytes tip_mask(const Words& rgba, const Pose& pose, Size frame, const FinderMaps
       if (&other != &spine && length(other.centre - spine.centre) < kMayTouch * spine.width)
         keep_nearer_to_own_axis(pose, spine, other, mask);
   });
-  return opened(mask, kSpeckRadius);
+  Bytes whole = opened(mask, kSpeckRadius);
+  keep_within_frame(pose, frame, whole);
+  return whole;
 }
 
 double mean_brightness(const Words& rgba, const std::vector<Shape>& parts) {

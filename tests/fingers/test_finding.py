@@ -59,3 +59,19 @@ def test_fingers_come_from_left_to_right(assessor, scene):
     right = np.mean([finger.crop_to_image[:, 0] for finger in fingers], 0)
     places = [finger.polygon.mean(0) @ right for finger in fingers]
     assert len(places) == 4 and places == sorted(places)
+
+
+def test_a_slanting_finger_that_touches_the_frame_keeps_its_outline(assessor, photo):
+    (upright,) = assessor.assess(photo, color="rgb").fingers
+    up = -upright.crop_to_image[:, 1]
+    slant = np.degrees(np.arctan2(up[0], -up[1])) - 20
+    turn = cv2.getRotationMatrix2D(upright.polygon.mean(0).tolist(), slant, 1)
+    turned = cv2.warpAffine(photo, turn, (1920, 1080), borderMode=cv2.BORDER_REPLICATE)
+    (whole,) = assessor.assess(turned, color="rgb").fingers
+    left, top, width, height = cv2.boundingRect(whole.polygon.astype(np.int32))
+    left, top = left + width // 8, max(top - 20, 0)
+    part = turned[top : top + height, left : left + width]
+    (cut,) = assessor.assess(part, color="rgb").fingers
+    outline = whole.polygon.astype(np.float32)
+    corners = (cut.polygon + np.array([left, top])).tolist()
+    assert min(cv2.pointPolygonTest(outline, corner, True) for corner in corners) > -0.06 * width
