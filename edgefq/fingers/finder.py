@@ -10,7 +10,7 @@ from .crop import Tip
 from .thumbnail import thumbnail, thumbnail_scale
 
 # In the order in which the kernels take them.
-_TRACING_LEVELS = (
+TRACING_LEVELS = (
     "least_confidence",
     "least_spine_area",
     "crease_margin",
@@ -52,5 +52,5 @@ class FinderView:
 
 @lru_cache(maxsize=8)
 def _levels(bundle: Bundle) -> tuple[float, tuple[float, ...]]:
-    tracing = tuple(bundle.threshold("finder", name) for name in _TRACING_LEVELS)
+    tracing = tuple(bundle.threshold("finder", name) for name in TRACING_LEVELS)
     return bundle.threshold("finder", "unsure_contact_odds"), tracing

@@ -6,7 +6,11 @@ import torch
 
 import edgefq
 from edgefq_training.backdrop_photos import backdrop_files, backdrop_photos
+from edgefq_training.fingers import load_fingers
+from edgefq_training.run import Run
 from edgefq_training.shipped.finder_augmentation import augmented, flipped
+from edgefq_training.shipped.finder_data import finder_data
+from edgefq_training.shipped.finder_levels import finder_levels
 from edgefq_training.shipped.finder_stage import load_imagenet
 from edgefq_training.shipped.networks import FINDER_ENCODER, FinderNet
 from edgefq_training.synth.draw import Draw
@@ -85,3 +89,12 @@ def test_a_failed_download_names_the_ways_around_it(monkeypatch):
     monkeypatch.setattr(timm, "create_model", offline)
     with pytest.raises(edgefq.Error, match="--no-imagenet"):
         load_imagenet(net)
+
+
+def test_levels_become_stricter_when_the_finder_sees_tips_that_are_not_there(assessor, tmp_path):
+    run = Run(tmp_path)
+    examples = finder_data(run, load_fingers(run, 4), 40)
+    levels = finder_levels(assessor.runtime, examples)
+    assert levels.keys() == assessor.runtime.bundle.network("finder").thresholds.keys()
+    mistaken = finder_levels(assessor.runtime, examples | {"regions": 0 * examples["regions"]})
+    assert mistaken["least_confidence"] > max(levels["least_confidence"], 0.9)

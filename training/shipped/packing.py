@@ -1,6 +1,7 @@
 """The bundle of a finished run: its graphs, and the thresholds that its training data supports."""
 
 import math
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from torch import Tensor
 from edgefq import Matcher, NoFingerError
 from edgefq.fingers.crop import PRINT_ZOOM
 from edgefq.matching.scorer import FMR_EXPONENTS
+from edgefq.runtime import shared_runtime
 from edgefq.runtime.bundle import Bundle
 from edgefq_calibration.bundle_writer import BundleWriter
 
@@ -24,19 +26,14 @@ from ..synth.masters import masters
 from ..synth.placement import pressed
 from .export import export_network, spread
 from .finder_augmentation import rephotographed
+from .finder_data import finder_data
+from .finder_levels import finder_levels
 from .impressions import draw_pairs
 from .networks import FinderNet, RidgeModel, RidgeNet
 from .quality.network import QualityModel
 
 _CALIBRATION_IMAGES = 256
-_TRACING_LEVELS: dict[str, float] = {  # docs/formats.md describes them
-    "least_confidence": 0.68,
-    "least_spine_area": 0.2,
-    "crease_margin": 1,
-    "hint_odds": -1.5,
-    "small_finger": 16,
-    "unsure_contact_odds": -4,
-}
+_MOST_HELD_OUT_SCENES = 2400
 _LEAST_EVIDENCE = 100.0  # reliable cells; a good print has 400. With fewer, blurred fingers match
 _LEAST_VARIETY = 0.135  # between real prints and stripes, wood grain or rings
 _MOST_THRESHOLD_PRINTS = 800
@@ -51,7 +48,9 @@ def pack_matching(run: Run, folder: Path, fingers: Fingers, thumbnails: Tensor) 
     writer = BundleWriter(folder)
     scenes = rephotographed(run.seed, thumbnails[spread(len(thumbnails), _CALIBRATION_IMAGES)])
     export_network(writer, "finder", run.trained("finder", FinderNet()), list(scenes))
-    writer.set_thresholds("finder", _TRACING_LEVELS)
+    unseen = replace(run, seed=run.seed_for("held out"))
+    held_out = finder_data(unseen, fingers, min(len(thumbnails), _MOST_HELD_OUT_SCENES))
+    writer.set_thresholds("finder", finder_levels(shared_runtime(folder, "cpu"), held_out))
     batches = (draw_pairs(run, fingers, index, 16)[0] for index in range(_CALIBRATION_IMAGES // 32))
     crops = [planes.cpu() for batch in batches for planes in batch["planes"]]
     export_network(writer, "ridges", RidgeModel(run.trained("ridges", RidgeNet())), crops)
