@@ -4,9 +4,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pybind11
-from setuptools import Extension, setup
+from setuptools import Extension, __version__, setup
 from setuptools.command.build_ext import build_ext
+
+# An older one cannot read pyproject.toml, and would install an empty package named UNKNOWN.
+if int(__version__.split(".")[0]) < 77:
+    sys.exit(
+        f"edgefq needs setuptools 77 or later, and is being built with {__version__}. An old pip "
+        "takes the system's in place of the one it fetched: run `pip install --upgrade pip` in "
+        "this environment, and install again. Without build isolation, upgrade setuptools."
+    )
 
 
 class CMakeBuild(build_ext):
@@ -14,6 +21,8 @@ class CMakeBuild(build_ext):
         if ext.sources:
             super().build_extension(ext)
             return
+        import pybind11  # not above, where its absence would hide the message
+
         module = Path(self.get_ext_fullpath(ext.name)).resolve()
         configure = [
             "cmake",

@@ -14,9 +14,9 @@ from ..fingers.pipeline import Failure, find_fingers
 from ..images import ImageLike, read_frame
 from ..results import Finger
 from ..runtime import Outputs, Runtime
+from ..system.forks import cached_property
 
 FingerSource = ImageLike | Finger
-from ..system.forks import cached_property
 
 _RELIABLE = 0.15  # the least chance of being found again for which a cell is worth keeping
 # Stored templates depend on these, so a change needs a new template format.
