@@ -17,6 +17,7 @@ constexpr int fixed(double value) { return int(value * (1 << kBits) + 0.5); }
 constexpr int kLumaGain = fixed(255.0 / 219), kBlack = 16;
 constexpr int kRedOfV = fixed(1.596), kGreenOfU = fixed(0.391), kGreenOfV = fixed(0.813), kBlueOfU = fixed(2.018);
 constexpr uint32_t kOpaque = 0xff000000;
+constexpr int kRowsAhead = 3;
 
 inline uint32_t to_byte(int32_t value) { return uint32_t(std::clamp((value + kHalf) >> kBits, 0, 255)); }
 bool is_blue_first(Layout layout) { return layout == Layout::bgr || layout == Layout::bgra; }
@@ -122,6 +123,7 @@ Region gray_around(const Frame& frame, const Points& points, double margin, doub
   Bytes gray({pixels.height / ratio, pixels.width / ratio}), pair({2, pixels.width});
   dispatch([&] {
     for (int y = 0; y < ratio * gray.height; ++y) {
+      prefetch(pixels.row(std::min(y + kRowsAhead, pixels.height - 1)), pixels.width * pixels.channels);
       gray_row(frame, pixels.row(y), pixels.channels, pixels.width, ratio == 1 ? gray.row(y) : pair.row(y % 2));
       if (y % ratio) halve_rows(pair.row(0), pair.row(1), gray.width, gray.row(y / 2));
     }

@@ -2,24 +2,52 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <numeric>
 
 #include "dispatch.h"
 #include "kernels.h"
+#include "loops.h"
 
 namespace edgefq {
 namespace {
 
-constexpr int kSide = kPatchSide, kHalf = kSide / 2;
+constexpr int kSide = kPatchSide;
 constexpr int kReach = 28;                // cycles per patch: finer periods are not searched
 constexpr float kFinestPeriod = 2.4f;
 constexpr float kLeastProminence = 3.6f;  // a peak's power over its ring's mean; noise reaches about 3
 constexpr int kRows = kReach + 1, kColumns = 2 * kReach;  // from -1 cycles down, and -kReach across
 constexpr int kRings = 40;
 
-using Lanes = float __attribute__((vector_size(4 * kMostPatches), aligned(4 * kMostPatches)));
+constexpr int kRadix = 8;  // a transform is two rounds of smaller ones, each of which fits in registers
+
+struct alignas(4 * kMostPatches) Lanes {
+  float values[kMostPatches];
+
+  float& operator[](ptrdiff_t lane) { return values[lane]; }
+  float operator[](ptrdiff_t lane) const { return values[lane]; }
+};
+
+template <class Work>
+void for_each_lane(const Work work) {
+  for_each_x<kMostPatches>(kMostPatches, work);
+}
 
 struct Complex {
+  float real, imaginary;
+};
+
+inline Complex operator+(Complex a, Complex b) { return {a.real + b.real, a.imaginary + b.imaginary}; }
+inline Complex operator-(Complex a, Complex b) { return {a.real - b.real, a.imaginary - b.imaginary}; }
+inline Complex operator*(Complex a, Complex b) {
+  return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
+}
+inline Complex quarter_turned(Complex a) { return {a.imaginary, -a.real}; }
+
+struct ComplexLanes {
   Lanes real, imaginary;
+
+  Complex get(ptrdiff_t lane) const { return {real[lane], imaginary[lane]}; }
+  void set(ptrdiff_t lane, Complex value) { real[lane] = value.real, imaginary[lane] = value.imaginary; }
 };
 
 // The first row mirrors the third, and the second mirrors itself. Counted in full, they would
@@ -27,16 +55,16 @@ struct Complex {
 constexpr float ring_share(int row) { return row < 2 ? 0.5f * float(row) : 1; }
 
 struct Tables {
-  float window[kSide], cosine[kHalf], sine[kHalf], cycles[kRows][kColumns];
-  uint8_t reversed[kSide], ring[kRows][kColumns];
+  float window[kSide], cycles[kRows][kColumns];
+  Complex turns[kSide];
+  uint8_t ring[kRows][kColumns];
   float ring_sizes[kRings] = {};
 
   Tables() {
     const double turn = 2 * std::acos(-1.0) / kSide;
     for (int i = 0; i < kSide; ++i) {
       window[i] = float(0.5 - 0.5 * std::cos(turn * i));
-      if (i < kHalf) cosine[i] = float(std::cos(turn * i)), sine[i] = float(-std::sin(turn * i));
-      reversed[i] = uint8_t(i ? reversed[i / 2] / 2 | (i % 2) * kHalf : 0);
+      turns[i] = {float(std::cos(turn * i)), float(-std::sin(turn * i))};
     }
     for (int row = 0; row < kRows; ++row)
       for (int column = 0; column < kColumns; ++column) {
@@ -48,84 +76,111 @@ struct Tables {
 };
 
 struct Workspace {
-  Complex across[kReach + 1][kSide];  // each row's transform, by frequency
+  ComplexLanes across[kReach + 1][kSide + 1];  // each row's transform, by frequency; padded against cache conflicts
   Lanes power[kRows][kColumns];
 };
 
-// Takes its input in bit-reversed order.
-void fourier(const Tables& tables, Complex* values) {
-  for (int span = 1; span < kSide; span *= 2)
-    for (int k = 0; k < span; ++k) {
-      const float c = tables.cosine[k * (kHalf / span)], s = tables.sine[k * (kHalf / span)];
-      for (int i = k; i < kSide; i += 2 * span) {
-        Complex &a = values[i], &b = values[i + span];
-        const Lanes real = b.real * c - b.imaginary * s, imaginary = b.real * s + b.imaginary * c;
-        b.real = a.real - real, b.imaginary = a.imaginary - imaginary;
-        a.real += real, a.imaginary += imaginary;
-      }
-    }
+// `input(i)` gives each value, and `output(k, value)` takes each of the transform's.
+template <class Input, class Output>
+void small_fourier(const Input& input, const Output& output) {
+  constexpr float kRoot = 0.70710678f;
+  const auto four = [&](int first, int which) {
+    const Complex a = input(first), b = input(first + 2), c = input(first + 4), d = input(first + 6);
+    const Complex base = which % 2 ? a - c : a + c, turned = which % 2 ? quarter_turned(b - d) : b + d;
+    return which < 2 ? base + turned : base - turned;
+  };
+  const Complex even[] = {four(0, 0), four(0, 1), four(0, 2), four(0, 3)};
+  const Complex odd[] = {four(1, 0), four(1, 1) * Complex{kRoot, -kRoot}, quarter_turned(four(1, 2)), four(1, 3) * Complex{-kRoot, -kRoot}};
+#pragma GCC unroll 4
+  for (int k = 0; k < 4; ++k) output(k, even[k] + odd[k]), output(k + 4, even[k] - odd[k]);
 }
 
-void spectra(const Tables& tables, const uint8_t* const* patches, size_t stride, Workspace& work) {
+// `input(j, i, lane)` gives the value at j + kRadix * i.
+template <class Input>
+void fourier(const Tables& tables, const Input& input, ComplexLanes* spectrum) {
+  ComplexLanes halfway[kSide];
+  for (int j = 0; j < kRadix; ++j)
+    for_each_lane([&](ptrdiff_t lane) {
+      small_fourier([&](int i) { return input(j, i, lane); },
+                    [&](int k, Complex value) { halfway[kRadix * k + j].set(lane, value * tables.turns[j * k]); });
+    });
+  for (int j = 0; j < kRadix; ++j)
+    for_each_lane([&](ptrdiff_t lane) {
+      small_fourier([&](int i) { return halfway[kRadix * j + i].get(lane); },
+                    [&](int k, Complex value) { spectrum[kRadix * k + j].set(lane, value); });
+    });
+}
+
+// Two real rows go through each transform, as its real and imaginary parts.
+void transform_rows(const Tables& tables, const uint8_t* const* patches, size_t stride, int reach, Workspace& work) {
   Lanes mean;  // taken off, or brightness would drown coarse ridges
   for (int lane = 0; lane < kMostPatches; ++lane) {
-    int32_t sum = 0;
-    for (int y = 0; y < kSide; ++y)
-      for (int x = 0; x < kSide; ++x) sum += patches[lane][y * stride + x];
-    mean[lane] = float(sum) / (kSide * kSide);
+    uint16_t columns[kSide] = {};
+    for (int y = 0; y < kSide; ++y) for_each_x(kSide, [&, row = patches[lane] + y * stride](ptrdiff_t x) { columns[x] += row[x]; });
+    mean[lane] = float(std::accumulate(columns, columns + kSide, 0)) / (kSide * kSide);
   }
-  // Two real rows go through each transform, as its real and imaginary parts.
   for (int y = 0; y < kSide; y += 2) {
-    uint8_t levels[2][kSide][kMostPatches];
+    alignas(Lanes) uint32_t words[2][kSide / 4][kMostPatches];  // four pixels in each
     for (int part = 0; part < 2; ++part)
-      for (int x = 0; x < kSide; ++x)
-        for (int lane = 0; lane < kMostPatches; ++lane)
-          levels[part][x][lane] = patches[lane][(y + part) * stride + x];
-    Complex row[kSide];
-    for (int x = 0; x < kSide; ++x) {
-      Complex& to = row[tables.reversed[x]];
-      for (int lane = 0; lane < kMostPatches; ++lane)
-        to.real[lane] = levels[0][x][lane], to.imaginary[lane] = levels[1][x][lane];
-      to.real = (to.real - mean) * (0.5f * tables.window[x] * tables.window[y]);
-      to.imaginary = (to.imaginary - mean) * (0.5f * tables.window[x] * tables.window[y + 1]);
-    }
-    fourier(tables, row);
-    for (int k = 0; k <= kReach; ++k) {
-      const Complex &a = row[k], &b = row[-k & (kSide - 1)];
-      work.across[k][tables.reversed[y]] = {a.real + b.real, a.imaginary - b.imaginary};
-      work.across[k][tables.reversed[y + 1]] = {a.imaginary + b.imaginary, b.real - a.real};
-    }
+      for (int lane = 0; lane < kMostPatches; ++lane) {
+        const uint8_t* row = patches[lane] + (y + part) * stride;
+#pragma GCC unroll 16
+        for (int i = 0; i < kSide / 4; ++i) words[part][i][lane] = load<uint32_t>(row + 4 * i);
+        keep_scalar();
+      }
+    ComplexLanes row[kSide];
+    fourier(tables, [&](int j, int i, ptrdiff_t lane) {
+      const auto level = [&](int part) {
+        const int32_t pixel = words[part][j / 4 + 2 * i][lane] >> 8 * (j % 4) & 255;
+        return (float(pixel) - mean[lane]) * tables.window[j + kRadix * i] * (0.5f * tables.window[y + part]);
+      };
+      return Complex{level(0), level(1)};
+    }, row);
+    for (int k = 0; k <= reach; ++k)
+      for_each_lane([&](ptrdiff_t lane) {
+        const Complex a = row[k].get(lane), b = row[-k & (kSide - 1)].get(lane);
+        work.across[k][y].set(lane, {a.real + b.real, a.imaginary - b.imaginary});
+        work.across[k][y + 1].set(lane, {a.imaginary + b.imaginary, b.real - a.real});
+      });
   }
-  for (auto& column : work.across) fourier(tables, column);
-  for (int row = 0; row < kRows; ++row)
-    for (int column = 0; column < kColumns; ++column) {
-      const int sign = column < kReach ? -1 : 1;  // a real image's spectrum is symmetric
-      const Complex& z = work.across[sign * (column - kReach)][sign * (row - 1) & (kSide - 1)];
-      work.power[row][column] = z.real * z.real + z.imaginary * z.imaginary;
-    }
 }
 
-void find_peaks(const Tables& tables, const Workspace& work, float low, float high, int count,
-                float* periods) {
+void transform_columns(const Tables& tables, int reach, Workspace& work) {
+  for (int k = 0; k <= reach; ++k) {
+    ComplexLanes column[kSide];
+    fourier(tables, [&](int j, int i, ptrdiff_t lane) { return work.across[k][j + kRadix * i].get(lane); }, column);
+    for (int sign : {-1, 1})  // a real image's spectrum is symmetric
+      for (int row = 0; row <= reach && kReach + sign * k < kColumns; ++row)
+        for_each_lane([&, &power = work.power[row][kReach + sign * k]](ptrdiff_t lane) {
+          const Complex z = column[sign * (row - 1) & (kSide - 1)].get(lane);
+          power[lane] = z.real * z.real + z.imaginary * z.imaginary;
+        });
+  }
+}
+
+// From `fewest` to `most` cycles per patch.
+void find_peaks(const Tables& tables, const Workspace& work, int reach, float fewest, float most, int count, float* periods) {
   Lanes rings[kRings] = {}, strongest = {}, place = {};
-  for (int row = 0; row < kRows; ++row)
-    for (int column = 0; column < kColumns; ++column)
-      rings[tables.ring[row][column]] += work.power[row][column] * ring_share(row);
+  for (int row = 0; row <= reach; ++row)
+    for (int column = kReach - reach; column < kReach + reach; ++column)
+      for_each_lane([&, &ring = rings[tables.ring[row][column]], share = ring_share(row)](ptrdiff_t lane) {
+        ring[lane] += work.power[row][column][lane] * share;
+      });
 
   // A straight edge is strongest at the lowest frequency searched, so that one is a decoy.
-  const float fewest = kSide / high, most = kSide / std::max(low, kFinestPeriod);
-  for (int row = 1; row < kRows - 1; ++row)
-    for (int column = 1; column < kColumns - 1; ++column) {
+  for (int row = 1; row < reach; ++row)
+    for (int column = kReach - reach + 1; column < kReach + reach - 1; ++column) {
       const float cycles = tables.cycles[row][column];
       if (!(fewest - 1 <= cycles && cycles <= most)) continue;
       // Pooling gathers a peak that curved ridges have spread. Weighting by frequency offsets shading.
-      Lanes pooled = {};
-      for (int i = 0; i < 9; ++i) pooled += work.power[row - 1 + i / 3][column - 1 + i % 3];
-      pooled *= cycles;
-      for (int lane = 0; lane < kMostPatches; ++lane) {
-        place[lane] = pooled[lane] > strongest[lane] ? float(row * kColumns + column) : place[lane];
-        strongest[lane] = std::max<float>(strongest[lane], pooled[lane]);
-      }
+      for_each_lane([&, here = float(row * kColumns + column)](ptrdiff_t lane) {
+        float pooled = 0;
+#pragma GCC unroll 9
+        for (int i = 0; i < 9; ++i) pooled += work.power[row - 1 + i / 3][column - 1 + i % 3][lane];
+        const float best = strongest[lane], before = place[lane];
+        place[lane] = pooled * cycles > best ? here : before;
+        strongest[lane] = pooled * cycles > best ? pooled * cycles : best;
+      });
     }
 
   for (int lane = 0; lane < count; ++lane) {
@@ -155,9 +210,12 @@ void patch_periods(const uint8_t* gray, size_t stride, const int32_t* corners, i
     const int32_t* corner = corners + 2 * std::min(lane, count - 1);
     patches[lane] = gray + corner[1] * stride + corner[0];
   }
+  const float fewest = kSide / high, most = kSide / std::max(kFinestPeriod, low);
+  const int reach = std::min(int(most) + 3, kReach);  // a peak's neighbours and its whole ring lie within this
   dispatch([&] {
-    spectra(tables, patches, stride, work);
-    find_peaks(tables, work, low, high, count, periods);
+    transform_rows(tables, patches, stride, reach, work);
+    transform_columns(tables, reach, work);
+    find_peaks(tables, work, reach, fewest, most, count, periods);
   });
 }
 

@@ -2,7 +2,7 @@
 // The first and last vectorise, and plain loads beat the gather instructions of most processors.
 #include "sampling.h"
 
-#include <type_traits>
+#include <utility>
 
 #include "dispatch.h"
 #include "loops.h"
@@ -16,6 +16,7 @@ constexpr int kRun = 256;
 struct Taps {
   alignas(64) int32_t offset[kRun];
   alignas(64) float across[kRun], down[kRun];
+  int count = 0;
 };
 
 // At least 2 x 2, so that every sample has four neighbours.
@@ -28,14 +29,16 @@ Image<T> with_neighbours(const Image<T>& image) {
   return grown;
 }
 
+// Adds `count` taps, of which the i-th is at `x_of(i)`, `y_of(i)`.
 template <class T, class X, class Y>
 void locate(const Image<T>& image, int count, X x_of, Y y_of, Taps& taps) {
+  const int start = std::exchange(taps.count, taps.count + count);
   const int width = image.width, height = image.height, stride = int(image.stride), channels = image.channels;
   for_each_x<16>(count, [=, &taps](ptrdiff_t i) {
     const float x = bounded(x_of(int(i)), 0.0f, float(width - 1)), y = bounded(y_of(int(i)), 0.0f, float(height - 1));
     const int column = std::min(int(x), width - 2), row = std::min(int(y), height - 2);
-    taps.offset[i] = row * stride + column * channels;
-    taps.across[i] = x - float(column), taps.down[i] = y - float(row);
+    taps.offset[start + i] = row * stride + column * channels;
+    taps.across[start + i] = x - float(column), taps.down[start + i] = y - float(row);
   });
 }
 
@@ -50,12 +53,10 @@ inline uint32_t blend(uint32_t a, uint32_t b, float share) {
   return (even >> 8 & kEven) | (odd & ~kEven);
 }
 
-// An empty statement that keeps the compiler from vectorising a gather, which it does badly.
-inline void keep_scalar() { asm volatile(""); }
-
 // Each sample's blend of the pixel at its offset and the one to the right.
 template <int Channels>
-void blend_across(const uint8_t* data, const Taps& taps, int count, uint32_t* out) {
+void blend_across(const uint8_t* data, const Taps& taps, uint32_t* out) {
+  const int count = taps.count;
   alignas(64) uint32_t left[kRun], right[kRun];
 #pragma GCC unroll 4
   for (int i = 0; i < count; ++i) {
@@ -70,36 +71,38 @@ void blend_across(const uint8_t* data, const Taps& taps, int count, uint32_t* ou
   });
 }
 
-void blend_across(const uint8_t* data, int channels, const Taps& taps, int count, uint32_t* out) {
-  if (channels == 1) blend_across<1>(data, taps, count, out);
-  if (channels == 2) blend_across<2>(data, taps, count, out);
-  if (channels == 3) blend_across<3>(data, taps, count, out);
-  if (channels == 4) blend_across<4>(data, taps, count, out);
+void blend_across(const uint8_t* data, int channels, const Taps& taps, uint32_t* out) {
+  if (channels == 1) blend_across<1>(data, taps, out);
+  if (channels == 2) blend_across<2>(data, taps, out);
+  if (channels == 3) blend_across<3>(data, taps, out);
+  if (channels == 4) blend_across<4>(data, taps, out);
 }
 
-void sample(const Bytes& image, const Taps& taps, int count, uint32_t* out) {
+void sample(const Bytes& image, const Taps& taps, uint32_t* out) {
+  const int count = taps.count;
   alignas(64) uint32_t rows[2][kRun];
-  for (int k = 0; k < 2; ++k) blend_across(image.row(k), image.channels, taps, count, rows[k]);
+  for (int k = 0; k < 2; ++k) blend_across(image.row(k), image.channels, taps, rows[k]);
   for_each_x<16>(count, [&, out](ptrdiff_t i) { out[i] = blend(rows[0][i], rows[1][i], taps.down[i]); });
 }
 
-void sample(const Bytes& gray, const Taps& taps, int count, uint8_t* out) {
-  alignas(64) uint16_t squares[2 * kRun];
+void sample(const Bytes& gray, const Taps& taps, uint8_t* out) {
+  const int count = taps.count;
+  alignas(64) uint16_t top[kRun], bottom[kRun];
   const uint8_t *upper = gray.row(0), *lower = gray.row(1);
 #pragma GCC unroll 8
   for (int i = 0; i < count; ++i) {
     const int32_t offset = taps.offset[i];
-    store(squares + 2 * i, load<uint16_t>(upper + offset) | uint32_t(load<uint16_t>(lower + offset)) << 16);
+    top[i] = load<uint16_t>(upper + offset), bottom[i] = load<uint16_t>(lower + offset);
     keep_scalar();
   }
   for_each_x(count, [&, out](ptrdiff_t i) {
-    const auto level = [square = load<uint32_t>(squares + 2 * i)](int k) { return float(int32_t(square >> 8 * k & 255)); };
-    const float top = blend(level(0), level(1), taps.across[i]), bottom = blend(level(2), level(3), taps.across[i]);
-    out[i] = uint8_t(int32_t(blend(top, bottom, taps.down[i]) + 0.5f));
+    const auto across = [share = taps.across[i]](int32_t pair) { return blend(float(pair & 255), float(pair >> 8), share); };
+    out[i] = uint8_t(int32_t(blend(across(top[i]), across(bottom[i]), taps.down[i]) + 0.5f));
   });
 }
 
-void sample(const Image<float>& image, const Taps& taps, int count, float* out) {
+void sample(const Image<float>& image, const Taps& taps, float* out) {
+  const int count = taps.count;
   alignas(64) float top[2 * kRun], bottom[2 * kRun];
   const float *upper = image.row(0), *lower = image.row(1);
 #pragma GCC unroll 4
@@ -122,13 +125,17 @@ Image<Out> warped(const RegionOf<T>& region, const Pose& pose) {
   Image<Out> result(pose.shape);
   dispatch([&] {
     Taps taps;
+    Out* out = result.data;
     for (int y = 0; y < result.height; ++y)
-      for (int start = 0; start < result.width; start += kRun) {
-        const int count = std::min(kRun, result.width - start);
-        const Point first = region.from_frame(pose.to_frame({double(start), double(y)}));
-        locate(image, count, [=, x = float(first.x)](int i) { return x + dx * float(i); },
-               [=, y = float(first.y)](int i) { return y + dy * float(i); }, taps);
-        sample(image, taps, count, result.row(y) + start);
+      for (int x = 0; x < result.width;) {
+        const int count = std::min(kRun - taps.count, result.width - x);
+        const Point first = region.from_frame(pose.to_frame({double(x), double(y)}));
+        locate(image, count, [=, left = float(first.x)](int i) { return left + dx * float(i); },
+               [=, top = float(first.y)](int i) { return top + dy * float(i); }, taps);
+        x += count;
+        if (taps.count < kRun && y < result.height - 1) continue;
+        sample(image, taps, out);
+        out += std::exchange(taps.count, 0);
       }
   });
   return result;
@@ -139,12 +146,12 @@ inline float sample_place(int pixel, int which, float ratio) { return (float(pix
 
 // The mean of a resized row's two samples, for every byte across the image.
 void blend_rows(const Bytes& image, int y, float ratio, uint8_t* line) {
-  const uint8_t* rows[4];
+  const uint8_t *rows[4], *ahead[4];
   uint16_t weights[4];
   for (int k = 0; k < 2; ++k) {
     const float place = bounded(sample_place(y, k, ratio), 0.0f, float(image.height - 1));
-    const int row = std::min(int(place), image.height - 2);
-    rows[2 * k] = image.row(row), rows[2 * k + 1] = image.row(row + 1);
+    const int row = std::min(int(place), image.height - 2), next = std::min(int(place + ratio), image.height - 2);
+    for (int i = 0; i < 2; ++i) rows[2 * k + i] = image.row(row + i), ahead[2 * k + i] = image.row(next + i);
     weights[2 * k + 1] = uint16_t((place - float(row)) * 128 + 0.5f), weights[2 * k] = 128 - weights[2 * k + 1];
   }
   // Bytes go in pairs, since widening and narrowing them costs more than the arithmetic.
@@ -157,7 +164,9 @@ void blend_rows(const Bytes& image, int y, float ratio, uint8_t* line) {
     store(line + start, uint16_t(even >> 8 | (odd & 0xff00)));
   };
   const int bytes = image.width * image.channels;
-  for_each_x<32>(bytes / 2, [=](ptrdiff_t i) { blend_pair(2 * i); });
+  for_each_x<32>(bytes / 2, [=](ptrdiff_t i) { blend_pair(2 * i); }, [=](ptrdiff_t i) {
+    for (int k = 0; k < 4; ++k) __builtin_prefetch(ahead[k] + 2 * i);
+  });
   blend_pair(bytes - 2);
 }
 
@@ -172,12 +181,12 @@ Words words_at(const Region& region, const Points& points) {
   const Points places = from_frame(region, points);
   Words result({1, int(places.size())});
   dispatch([&] {
-    Taps taps;
     for (int start = 0; start < result.width; start += kRun) {
+      Taps taps;
       const int count = std::min(kRun, result.width - start);
       const Point* run = &places[start];
       locate(image, count, [=](int i) { return float(run[i].x); }, [=](int i) { return float(run[i].y); }, taps);
-      sample(image, taps, count, result.data + start);
+      sample(image, taps, result.data + start);
     }
   });
   return result;
@@ -197,7 +206,7 @@ Words resized_words(const Bytes& source, Size size) {
       for (int y = 0; y < size.height; ++y) {
         alignas(64) uint32_t samples[2][kRun];
         blend_rows(image, y, down, line.data());
-        for (int k = 0; k < 2; ++k) blend_across(line.data(), image.channels, taps[k], count, samples[k]);
+        for (int k = 0; k < 2; ++k) blend_across(line.data(), image.channels, taps[k], samples[k]);
         for_each_x<16>(count, [&, out = result.row(y) + start](ptrdiff_t i) { out[i] = blend(samples[0][i], samples[1][i], 0.5f); });
       }
     }
