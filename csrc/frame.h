@@ -29,4 +29,6 @@ Bytes gray_at(const Frame& frame, const Points& points, double spacing);
 Words rgba_view(const Frame& frame, const Pose& pose);
 Words rgba_resized(const Frame& frame, Size size);
 
+inline int32_t brightness(uint32_t rgba) { return channel(rgba, 0) + channel(rgba, 1) + channel(rgba, 2); }
+
 }  // namespace edgefq

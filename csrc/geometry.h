@@ -1,6 +1,7 @@
 // Points, poses and convex polygons. Coordinates put pixel centres on integers.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -67,6 +68,11 @@ Points from_frame(const Grid& grid, Points points) {
 
 // The centres of an image's corner pixels, clockwise on the screen from the top left.
 Polygon corners(Size size);
+
+// From the nearest edge of an image; negative outside it.
+inline double distance_inside(Point point, Size size) {
+  return std::min({point.x, point.y, size.width - 1 - point.x, size.height - 1 - point.y});
+}
 
 // Clockwise on the screen, with no three corners in line.
 Polygon convex_hull(Points points);

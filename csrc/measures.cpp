@@ -113,10 +113,8 @@ std::optional<double> edge_blur(const Frame& frame, const std::vector<Crossing>&
 Measures measure_tip(const Frame& frame, const Tip& tip, const Bytes& planes, const Bytes& mask) {
   const double border = kBorder * tip.width;
   std::vector<Crossing> in_view;
-  for (const Crossing& crossing : crossings(tip)) {
-    const auto [x, y] = crossing.place;
-    if (std::min({x, y, frame.size.width - 1 - x, frame.size.height - 1 - y}) >= border) in_view.push_back(crossing);
-  }
+  for (const Crossing& crossing : crossings(tip))
+    if (distance_inside(crossing.place, frame.size) >= border) in_view.push_back(crossing);
   // Skin has far less contrast than ink, so its blocks are graded after normalisation.
   const double ratio = local_quality_ratio(contrast_of(planes), mask);
   const auto [brightness, glare] = light(frame, tip);

@@ -38,9 +38,6 @@ struct Traced {
   double brightness;
 };
 
-// Turns between the thumbnail's axes and the frame's, either way.
-Point turned(Point point, Size frame) { return is_transposed(frame) ? Point{point.y, point.x} : point; }
-
 RegionOf<float> placed(const Image<float>& odds, const FinderMaps& maps) { return {odds, {}, kMapStep / maps.scale}; }
 
 Bytes above(const Image<float>& odds, float level) {
@@ -147,10 +144,7 @@ double mean_brightness(const Words& rgba, const std::vector<Shape>& parts) {
   for (const Shape& part : parts) {
     count += part.area;
     for (const Run& run : part.runs)
-      for (int x = run.left; x < run.right; ++x) {
-        const uint32_t word = rgba.row(run.y)[x];
-        sum += channel(word, 0) + channel(word, 1) + channel(word, 2);
-      }
+      for (int x = run.left; x < run.right; ++x) sum += brightness(rgba.row(run.y)[x]);
   }
   return double(sum) / count;
 }

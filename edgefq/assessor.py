@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 from typing_extensions import Unpack
 
+from . import _kernels
 from .errors import ArgumentError, Error
 from .fingers.crop import Crop
 from .fingers.hints import HintOptions, Hints
@@ -163,13 +164,13 @@ class Assessor:
         self, prepared: _Prepared, crop: Crop, measures: Measures, output: Outputs
     ) -> Finger:
         score = round(min(max(float(output[f"{crop.kind}_score"]), 0), 100))
-        cells = crop.cells
-        quality_map = output["map"] * cells
+        polygon, mask, quality_map, crop_to_image, clarity, area = _kernels.finger_arrays(
+            crop.polygon, crop.pose, crop.mask, output["map"]
+        )
         feedback: tuple[Feedback, ...] = ()
         if score < self.enrolment_threshold:
-            clarity = float(quality_map.sum()) / max(int(cells.sum()), 1)
             if crop.kind == "contact":
-                feedback = advise_print(measures, clarity, area=float(cells.mean()))
+                feedback = advise_print(measures, clarity, area)
             else:
                 feedback = advise_photo(measures, clarity, prepared.frame_size)
         return Finger(
@@ -180,11 +181,11 @@ class Assessor:
             enrolment_feedback=feedback,
             measures=measures,
             name=crop.name,
-            polygon=crop.polygon.astype(np.float32),
+            polygon=polygon,
             crop=crop.gray,
-            mask=crop.mask.view(bool),
+            mask=mask,
             quality_map=quality_map,
-            crop_to_image=crop.pose.matrix(),
+            crop_to_image=crop_to_image,
             source=crop,
         )
 

@@ -91,7 +91,7 @@ class Finger:
 
     def __post_init__(self) -> None:
         for array in (self.polygon, self.crop, self.mask, self.quality_map, self.crop_to_image):
-            array.flags.writeable = False
+            array.setflags(False)
 
     def to_dict(self) -> dict[str, Any]:
         measures = asdict(self.measures)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <unordered_map>
 
 #include "../frame.h"
 #include "arrays.h"
@@ -35,9 +36,20 @@ const RegionOf<T>& one_channel(const RegionOf<T>& region) {
   return region;
 }
 
+// `name` is a literal. Python finds an interned name several times faster than a new string.
 template <class T>
 T field(py::handle object, const char* name) {
-  return object.attr(name).cast<T>();
+  static std::unordered_map<const char*, PyObject*> interned;  // guarded by the GIL
+  PyObject*& key = interned[name];
+  if (!key && !(key = PyUnicode_InternFromString(name))) throw py::error_already_set();
+  return py::getattr(object, key).cast<T>();
+}
+
+// NumPy's own conversion is slow even where it has nothing to do.
+template <class T>
+Array<T> as_array(py::handle source) {
+  if (Array<T>::check_(source)) return py::reinterpret_borrow<Array<T>>(source);
+  return py::array_t<T, py::array::c_style | py::array::forcecast>(py::reinterpret_borrow<py::object>(source));
 }
 
 // Specialised with `read`, `write` or both.
@@ -92,8 +104,8 @@ struct Conversion<Size> {
 template <>
 struct Conversion<Points> {
   static Points read(py::handle source) {
-    const auto rows = py::array_t<double, py::array::c_style | py::array::forcecast>::ensure(source);
-    require(rows && rows.ndim() == 2 && rows.shape(0) > 0 && rows.shape(1) == 2, "expected rows of x, y");
+    const auto rows = as_array<double>(source);
+    require(rows.ndim() == 2 && rows.shape(0) > 0 && rows.shape(1) == 2, "expected rows of x, y");
     Points points(rows.shape(0));
     std::memcpy(static_cast<void*>(points.data()), rows.data(), rows.nbytes());
     for (Point point : points) checked_coordinate(point.x), checked_coordinate(point.y);

@@ -1,4 +1,7 @@
+#include <numeric>
+
 #include "../crop.h"
+#include "../following.h"
 #include "../kernels.h"
 #include "../measures.h"
 #include "../thumbnail.h"
@@ -25,8 +28,8 @@ struct Conversion<Tip> {
 template <>
 struct Conversion<FinderMaps> {
   static std::array<Image<float>, 3> layers(py::handle source) {
-    const auto stack = py::array_t<float, py::array::c_style | py::array::forcecast>::ensure(source);
-    require(stack && stack.ndim() == 3 && stack.shape(0) == 3 && stack.size() > 0 &&
+    const auto stack = as_array<float>(source);
+    require(stack.ndim() == 3 && stack.shape(0) == 3 && stack.size() > 0 &&
                 std::max(stack.shape(1), stack.shape(2)) <= kLongestSide, "expected three maps");
     py::detail::loader_life_support::add_patient(stack);
     std::array<Image<float>, 3> maps;
@@ -84,6 +87,12 @@ std::tuple<Region, Pose, std::optional<double>> place_tip_crop(const Frame& fram
   return {placed.gray, placed.pose, placed.ridge_period};
 }
 
+std::vector<Tip> follow_tips(const std::vector<Tip>& tips, const Bytes& before, const Bytes& now, Size frame, double scale) {
+  require(before.channels == 4 && now.channels == 4 && before.height == now.height && before.width == now.width,
+          "expected two thumbnails");
+  return edgefq::follow_tips(tips, before, now, frame, checked_step(scale));
+}
+
 void check_crop(const Bytes& image, int channels, const Bytes& mask) {
   require(image.channels == channels && mask.channels == 1 && image.height == mask.height && image.width == mask.width,
           "expected a crop's image and its mask");
@@ -99,6 +108,30 @@ Measures measure_print(const Bytes& gray, const Bytes& mask) {
   return edgefq::measure_print(gray.contiguous(), mask);
 }
 
+// A result's arrays, in one call because each of NumPy's would hold the GIL for longer than this does.
+py::tuple finger_arrays(const Polygon& polygon, const Pose& pose, const Array<uint8_t>& mask, const Image<float>& map) {
+  const auto [height, width] = plane_size(mask);
+  require(map.channels == 1 && map.height * kBlock == height && map.width * kBlock == width, "expected a value for each cell");
+  Array<float> outline({polygon.size(), size_t(2)}), on_finger({map.height, map.width});
+  float* value = outline.mutable_data();
+  for (Point corner : polygon) *value++ = float(corner.x), *value++ = float(corner.y);
+
+  value = on_finger.mutable_data();
+  int cells = 0;
+  for (int y = 0; y < map.height; ++y) {
+    const uint8_t* centres = mask.data(y * kBlock + kBlock / 2) + kBlock / 2;
+    for (int x = 0; x < map.width; ++x) *value++ = map.row(y)[x] * centres[x * kBlock], cells += centres[x * kBlock];
+  }
+  const double mean = std::reduce(on_finger.data(), on_finger.data() + map.count(), 0.0) / std::max(cells, 1);
+
+  const Point origin = pose.to_frame({0, 0}), across = pose.right() * pose.step, down = pose.up * -pose.step;
+  const double matrix[] = {across.x, down.x, origin.x, across.y, down.y, origin.y};
+  Array<double> crop_to_image({2, 3});
+  std::copy_n(matrix, 6, crop_to_image.mutable_data());
+  const Array<bool> is_finger({height, width}, reinterpret_cast<const bool*>(mask.data()), mask);
+  return py::make_tuple(outline, is_finger, on_finger, crop_to_image, mean, double(cells) / double(map.count()));
+}
+
 }  // namespace
 
 void bind_fingers(py::module_& module) {
@@ -106,6 +139,7 @@ void bind_fingers(py::module_& module) {
   module.def("thumbnail", thumbnail, Unlocked());
   module.def("small_tips", [](Size size, const FinderMaps& maps) { return small_tips({size.width, size.height}, maps); });
   module.def("trace_tips", trace_tips, Unlocked());
+  module.def("follow_tips", follow_tips, Unlocked());
   module.def("skin_log_odds", skin_log_odds, Unlocked());
   module.def("measure_period", measure_period, Unlocked());
   module.def("steadied_period", steadied_period);
@@ -113,6 +147,7 @@ void bind_fingers(py::module_& module) {
   module.def("crop_pixels", crop_pixels, Unlocked());
   module.def("measure_tip", measure_tip, Unlocked());
   module.def("measure_print", measure_print, Unlocked());
+  module.def("finger_arrays", finger_arrays);
 }
 
 }  // namespace edgefq::bindings

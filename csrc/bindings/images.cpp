@@ -59,7 +59,7 @@ Frame Conversion<Frame>::read(py::handle source) {
   require(frame.plane.pixels.channels == entry->channels &&
               (frame.chroma ? frame.chroma->pixels.channels : 0) == entry->chroma_channels,
           "the planes do not fit the layout");
-  if (!source.attr("finer").is_none())
+  if (!field<py::object>(source, "finer").is_none())
     frame.finer = [source](int step) {
       py::gil_scoped_acquire locked;
       return Region(one_channel(source.attr("finer")(step).cast<Region>()));

@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+import numpy as np
+
 from .. import _kernels
 from ..images.frame import Frame
 from ..runtime import Runtime
@@ -23,9 +25,10 @@ _LEAST_ZOOM = 1.2  # for a closer look to be worth taking
 class FinderView:
     """The finder's view of one frame."""
 
-    def __init__(self, runtime: Runtime, frame: Frame) -> None:
+    def __init__(self, runtime: Runtime, frame: Frame, picture: np.ndarray | None = None) -> None:
+        """`picture` is the frame's thumbnail, where that has been made."""
         self._runtime, self._frame = runtime, frame
-        (outputs,) = runtime.run("finder", [thumbnail(frame)])
+        (outputs,) = runtime.run("finder", [thumbnail(frame) if picture is None else picture])
         unsure_odds, levels = _levels(runtime.bundle)
         contact_odds = float(outputs["contact"])
         self.is_contact = contact_odds >= 0

@@ -11,6 +11,7 @@ from .names import Hand
 Kind = Literal["photo", "contact"]
 KindHint = Literal["auto", "photo", "contact"]
 
+_KINDS, _HANDS = get_args(KindHint), get_args(Hand)
 _DPI_RANGE = (150, 5000)
 
 
@@ -33,9 +34,9 @@ class Hints:
     mirrored: bool = False  # as a front camera's preview is
 
     def __post_init__(self) -> None:
-        check_choice("kind", self.kind, get_args(KindHint))
+        check_choice("kind", self.kind, _KINDS)
         if self.hand is not None:
-            check_choice("hand", self.hand, get_args(Hand))
+            check_choice("hand", self.hand, _HANDS)
         low, high = _DPI_RANGE
         if self.dpi is not None and not (isinstance(self.dpi, Real) and low <= self.dpi <= high):
             raise ArgumentError(f"dpi must be from {low} to {high}, or left out, not {self.dpi!r}")

@@ -18,6 +18,7 @@ __all__ = ["Color", "ImageLike", "read_frame"]
 ImageLike = (
     str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray | Frame
 )
+_COLORS = get_args(Color)
 
 
 def read_frame(
@@ -28,7 +29,7 @@ def read_frame(
 ) -> Frame:
     """`most_pixels` and `formats` limit what is decoded."""
     if color is not None:
-        check_choice("color", color, get_args(Color))
+        check_choice("color", color, _COLORS)
     if isinstance(image, Frame):
         return image
     if isinstance(image, np.ndarray):

@@ -59,7 +59,9 @@ def eight_bits(array: np.ndarray) -> np.ndarray:
 
 
 def _with_packed_rows(array: np.ndarray) -> np.ndarray:
-    """OpenCV takes padding after each row, as cameras leave it, but copies for any other stride."""
+    """Kernels take padding after each row, as cameras leave it, but copy for any other stride."""
+    if array.flags.c_contiguous:
+        return array
     usable = array[0].flags.c_contiguous and array.strides[0] >= array[0].nbytes
     return array if usable else np.ascontiguousarray(array)
 

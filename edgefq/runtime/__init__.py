@@ -44,10 +44,7 @@ class Runtime:
 
     def run(self, name: str, images: Sequence[np.ndarray]) -> list[Outputs]:
         """The named network's outputs for each image."""
-        if not len(images):
-            return []
-        outputs = self.network(name).runner.run(np.stack(images))
-        return [{key: rows[i] for key, rows in outputs.items()} for i in range(len(images))]
+        return self.network(name).runner.run_each(images) if len(images) else []
 
 
 Model = str | os.PathLike[str] | Bundle | Runtime | None

@@ -1,5 +1,6 @@
 """ONNX Runtime on the CPU."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -35,13 +36,16 @@ class CpuRunner:
         self._outputs = [output.name for output in self._session.get_outputs()]
 
     def run(self, batch: np.ndarray) -> dict[str, np.ndarray]:
-        # One image at a time stays in the cache, and keeps memory flat.
-        results = list(map_ahead(self._run_one, batch, min(self._threads, len(batch))))
-        joined = (
-            results[0] if len(results) == 1 else map(np.concatenate, zip(*results, strict=True))
-        )
-        return dict(zip(self._outputs, joined, strict=True))
+        results = self.run_each(list(batch))
+        return {name: np.stack([each[name] for each in results]) for name in self._outputs}
 
-    def _run_one(self, image: np.ndarray) -> list[np.ndarray]:
+    def run_each(self, images: Sequence[np.ndarray]) -> list[dict[str, np.ndarray]]:
+        # One image at a time stays in the cache, and keeps memory flat.
+        if len(images) == 1:
+            return [self._run_one(images[0])]
+        return list(map_ahead(self._run_one, images, min(self._threads, len(images))))
+
+    def _run_one(self, image: np.ndarray) -> dict[str, np.ndarray]:
         with no_fork:
-            return self._session.run(self._outputs, {self._input: image[None]})
+            outputs = self._session.run(self._outputs, {self._input: image[None]})
+        return {name: outputs[i][0] for i, name in enumerate(self._outputs)}

@@ -28,7 +28,7 @@ _FEW, _MOST = (profile[-1] for profile in PROFILES)
 _log = logging.getLogger(__name__)
 
 
-class TensorRtRunner:
+class TensorRtRunner(Runner):
     def __init__(self, graph: Graph, input_shape: tuple[int, ...], check: Check) -> None:
         self.input_shape = input_shape
         self._engine = _Engine(input_shape, check)
