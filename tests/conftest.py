@@ -3,7 +3,6 @@
 import runpy
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -15,16 +14,15 @@ from PIL import Image
 import edgefq
 from edgefq_training.synth.video import RATE, approach
 
+from . import extras
+
 PICTURES = Path(__file__).parent / "pictures"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
 
-def pytest_ignore_collect(collection_path):
-    """Leaves out the folders whose subject is an extra that is not installed."""
-    needs = {"training": "timm", "calibration": "onnx", "server": "starlette"}
-    module = needs.get(collection_path.name)
-    return True if module and not find_spec(module) else None
+def pytest_configure(config):
+    config.pluginmanager.register(extras)
 
 
 @pytest.fixture(scope="session")
@@ -107,7 +105,9 @@ def fingerless():
 def edgefq_command():
     def run(*arguments, cwd=None):
         command = [sys.executable, "-m", "edgefq", *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
+        done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
+        extras.skip_if_it_lacks_a_package(done.stderr)
+        return done
 
     return run
 

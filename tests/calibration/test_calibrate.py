@@ -18,6 +18,7 @@ def captures(tmp_path_factory, prints, samples):
     return folder
 
 
+@pytest.mark.slow
 def test_a_calibrated_bundle_keeps_its_scores_and_templates(
     edgefq_command, captures, tmp_path, assessor, matcher, contact
 ):

@@ -21,6 +21,7 @@ def crops(assessor, prints):
     return np.stack([recorder.inputs(p).by_network["quality"][0] for p in paths])
 
 
+@pytest.mark.slow
 def test_every_graph_computes_what_torch_does(tmp_path, crops):
     model = model_from_graph(
         FloatGraph(Bundle().graph("quality", "fp32").path), torch.from_numpy(crops)

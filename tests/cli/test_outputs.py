@@ -2,12 +2,9 @@
 
 import json
 import shutil
-from importlib.util import find_spec
 
 import pytest
 from PIL import Image, ImageOps
-
-NEEDS_PLOTS = pytest.mark.skipif(not find_spec("matplotlib"), reason="needs the plots extra")
 
 
 @pytest.fixture
@@ -24,9 +21,9 @@ def run(edgefq_command, samples, tmp_path):
         ("assess a --report people.db", "people.db"),
         ("enhance a -o b/IMG_1.png", "b/IMG_1.png"),
         ("capture a/IMG_1.png --video party.mp4", "party.mp4"),
-        pytest.param("bench --plot mine.png", "mine.png", marks=NEEDS_PLOTS),
-        pytest.param("evaluate a --report people.db", "people.db", marks=NEEDS_PLOTS),
-        pytest.param("evaluate a --plots .", "roc.png", marks=NEEDS_PLOTS),
+        ("bench --plot mine.png", "mine.png"),
+        ("evaluate a --report people.db", "people.db"),
+        ("evaluate a --plots .", "roc.png"),
         ("reproduce pretraining . --test a", "report.md"),
         ("reproduce pretraining . --test a", "a-roc.png"),
         ("reproduce ufqa . --prints a --photos b", "report.html"),

@@ -2,7 +2,6 @@ import os
 import uuid
 
 import numpy as np
-import psycopg
 import pytest
 
 from edgefq.matching.template import pack_template
@@ -15,6 +14,7 @@ def location(request, tmp_path):
         return
     if not (server := os.environ.get("EDGEFQ_TEST_POSTGRES")):
         pytest.skip("needs EDGEFQ_TEST_POSTGRES, the URL of a server with pgvector")
+    psycopg = pytest.importorskip("psycopg")
     name = f"test_{uuid.uuid4().hex}"
     with psycopg.connect(server, autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name}")

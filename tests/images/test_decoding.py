@@ -22,7 +22,6 @@ from edgefq.records import iso_record, wsq
 def encoded(picture, form, **options):
     data = io.BytesIO()
     if form == "WSQ":
-        pytest.importorskip("wsq")
         return wsq.encode(np.asarray(picture))
     if form == "HEIC":
         pytest.importorskip("pillow_heif").from_pillow(picture.convert("RGB")).save(data, **options)

@@ -11,9 +11,12 @@ HERE = Path(__file__).parent
 CSRC = HERE.parents[1] / "csrc"
 CROSS, EMULATOR = "aarch64-linux-gnu-g++", "qemu-aarch64"
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which(CROSS) and shutil.which(EMULATOR)), reason=f"needs {CROSS} and {EMULATOR}"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (shutil.which(CROSS) and shutil.which(EMULATOR)), reason=f"needs {CROSS} and {EMULATOR}"
+    ),
+]
 
 
 @pytest.fixture(scope="module")

@@ -17,6 +17,7 @@ def test_the_unet_has_the_papers_shape():
 
 
 @pytest.mark.parametrize("name", METHODS)
+@pytest.mark.slow
 def test_each_method_lowers_its_loss_by_changing_the_encoder(name):
     torch.manual_seed(0)
     method, batch = METHODS[name](Encoder(2), Choice()), torch.rand(8, 2, 128, 128)
@@ -58,6 +59,7 @@ def test_arcface_asks_for_a_margin():
     assert arcface_loss(centres, centres, torch.arange(2)) < 1e-3
 
 
+@pytest.mark.slow
 def test_one_command_writes_every_table_and_plot(edgefq_command, prints, tmp_path):
     small = ("--size", 128, "--width", 2, "--fingers", 6, "--epochs", 1)
     done = edgefq_command(

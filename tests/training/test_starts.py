@@ -31,6 +31,7 @@ def batch_for(name, photo, contact):
 
 
 @pytest.mark.parametrize(("name", "design"), [("finder", FinderNet), ("ridges", RidgeNet)])
+@pytest.mark.slow
 def test_a_bundle_comes_back_as_a_trainable_network(tmp_path, photo, contact, name, design):
     net, inputs = design(), batch_for(name, photo, contact)
     assert load_start(Run(tmp_path, starts=(SHIPPED,)), net, inputs)

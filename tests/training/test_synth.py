@@ -25,6 +25,7 @@ def test_masters_are_seeded_distinct_and_at_the_standard_period():
     ("kind", "truths"),
     [("contact", ["clean", "mask"]), ("photo", ["clean", "mask"]), ("scene", ["mask", "tips"])],
 )
+@pytest.mark.slow
 def test_synth_writes_images_truth_and_a_manifest(edgefq_command, tmp_path, kind, truths):
     arguments = (
         "synth",

@@ -14,6 +14,7 @@ from edgefq_training.run import Run
 from edgefq_training.shipped.packing import fmr_thresholds
 
 
+@pytest.mark.slow
 def test_two_processes_train_a_bundle_that_loads(edgefq_command, prints, contact, tmp_path):
     out = tmp_path / "bundle"
     arguments = ["train", out, "--minutes", "0.1", "--prints", prints, "--device", "cpu"]
@@ -35,6 +36,7 @@ def test_two_processes_train_a_bundle_that_loads(edgefq_command, prints, contact
     assert "another seed" in edgefq_command(*arguments, "--seed", 1, "--only", "finder").stderr
 
 
+@pytest.mark.slow
 def test_labels_are_matcher_scores_of_good_and_bad_samples(prints, tmp_path):
     run = Run(tmp_path, prints=tuple(read_dataset(prints)))
     (shard,) = labelled_examples(run, load_fingers(run, 8), SHIPPED, 96)

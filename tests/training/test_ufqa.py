@@ -54,6 +54,7 @@ def test_fusion_takes_its_values_from_the_candidate():
     assert fusion(first, flat).item() != pytest.approx(fusion(second, flat).item(), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_given_scores_and_maps_are_used_and_labelling_is_cached(prints, tmp_path):
     for path in prints.glob("*.png"):
         (tmp_path / path.name).write_bytes(path.read_bytes())
@@ -74,6 +75,7 @@ def test_given_scores_and_maps_are_used_and_labelling_is_cached(prints, tmp_path
     assert [path.stat().st_mtime_ns for path in run.work.iterdir()] == made
 
 
+@pytest.mark.slow
 def test_one_command_trains_ablates_reports_and_exports(
     edgefq_command, prints, photos, tmp_path, photo
 ):
@@ -95,6 +97,7 @@ def test_one_command_trains_ablates_reports_and_exports(
     assert 0 < finger.score < 100 and finger.quality_map.shape == (36, 28)
 
 
+@pytest.mark.slow
 def test_fine_tuning_learns_what_a_sites_matcher_wants(
     edgefq_command, assessor, matcher, photos, tmp_path
 ):
