@@ -31,6 +31,9 @@ class Feedback(str, Enum):
     SHOW_ALL_FINGERS = "SHOW_ALL_FINGERS"
     SHOW_FEWER_FINGERS = "SHOW_FEWER_FINGERS"
     SHOW_ONE_HAND = "SHOW_ONE_HAND"
+    SHOW_OTHER_HAND = "SHOW_OTHER_HAND"
+    CONTACT_PRINT = "CONTACT_PRINT"
+    VETOED = "VETOED"
 
     @property
     def text(self) -> str:
@@ -53,6 +56,9 @@ _TEXTS = {
     Feedback.SHOW_ALL_FINGERS: "Bring all the fingers into view",
     Feedback.SHOW_FEWER_FINGERS: "Fold away the other fingers",
     Feedback.SHOW_ONE_HAND: "Show one hand, with its fingers side by side",
+    Feedback.SHOW_OTHER_HAND: "Show your other hand",
+    Feedback.CONTACT_PRINT: "Show the finger itself, not a print of it",
+    Feedback.VETOED: "The capture was refused",
 }
 
 

@@ -2,49 +2,58 @@
 
 import math
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any, get_args
 
+import numpy as np
+from typing_extensions import Unpack
+
 from ..assessor import Assessor
-from ..errors import ArgumentError, check_choice, check_count
-from ..fingers.hints import KindHint
-from ..fingers.names import FingerName, Hand, finger_names
-from ..images import Color, ImageLike
+from ..errors import ArgumentError, check_choice
+from ..fingers.hints import HintOptions, KindHint
+from ..fingers.names import FingerName, Hand
+from ..fingers.pipeline import Failure
+from ..images import Color, ImageLike, read_frame
 from ..matcher import Matcher, describe
 from ..matching.ridges import read_ridges
 from ..results import Assessment, Feedback, Finger
 from .captured import CapturedFinger
 from .guidance import Guidance
-from .hand import Sighting, wanted_fingers
+from .hand import STRAY_SCORE, Sighting, wanted_fingers
+from .request import PROMPT_TEXTS, Request
 from .tracking import Track
 
+Veto = Callable[[np.ndarray, Sequence[Finger]], object]  # given RGB and its fingers; true refuses
+
+TEXTS = {hint.value: hint.text for hint in Feedback} | PROMPT_TEXTS
+SAME_FINGER_FMR = 1e-3
 _FRAME_SECONDS = 1 / 30
-_MOST_FINGERS = 4
-_SAME_FINGER_FMR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
 class CaptureState:
     done: bool
     timed_out: bool
-    feedback: tuple[Feedback, ...]  # one hint; none when done, and the reason when timed out
+    feedback: tuple[Feedback, ...]  # one hint; none when done, and the reason when it failed
     text: str  # the hint in words
     progress: float  # of the hold, from 0 to 1
     best: tuple[CapturedFinger, ...]  # from left to right, as seen with the fingers pointing up
     assessment: Assessment  # of the latest frame
+    vetoed: bool = False
 
     @property
     def ended(self) -> bool:
-        return self.done or self.timed_out
+        return self.done or self.timed_out or self.vetoed
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON. It holds no pixels."""
         return {
             "done": self.done,
             "timed_out": self.timed_out,
+            "vetoed": self.vetoed,
             "feedback": [hint.value for hint in self.feedback],
             "text": self.text,
             "progress": round(self.progress, 2),
@@ -64,22 +73,33 @@ class Capture:
         hand: Hand | None = None,
         hold: float = 0.4,
         timeout: float | None = 30,
-        texts: Mapping[Feedback, str] | None = None,
+        texts: Mapping[str, str] | Mapping[Feedback, str] | None = None,
+        kind: KindHint = "photo",
+        threshold: float | None = None,
+        for_enrolment: bool = False,
+        missing: Collection[FingerName] = (),
+        veto: Veto | None = None,
     ) -> None:
         """`hold` is the seconds for which every finger must be acceptable and still."""
         if not isinstance(assessor, Assessor | None):
             raise ArgumentError(f"Capture takes an Assessor, not {type(assessor).__name__}")
-        if hand is not None:
-            check_choice("hand", hand, get_args(Hand))
+        if not (veto is None or callable(veto)):
+            raise ArgumentError(f"veto is a function, not {type(veto).__name__}")
+        check_choice("kind", kind, get_args(KindHint))
         for name, seconds in (("hold", hold), ("timeout", 0 if timeout is None else timeout)):
             if not (isinstance(seconds, Real) and seconds >= 0):
                 raise ArgumentError(f"{name} is a number of seconds, not {seconds!r}")
-        for hint in texts or ():
-            check_choice("a key of texts", hint, [each.value for each in Feedback])
+        for key in texts or ():
+            check_choice("a key of texts", key, TEXTS)
         self._assessor = assessor or Assessor()
-        self._count, self._hand = check_count("fingers", fingers, _MOST_FINGERS), hand
+        if threshold is not None:
+            self._assessor = _with_threshold(self._assessor, threshold)
+        self._request = Request(fingers, hand, missing)
         self._hold, self._timeout = hold, math.inf if timeout is None else timeout
-        self._texts = {Feedback(hint): text for hint, text in (texts or {}).items()}
+        self._kind, self._for_enrolment, self._veto = kind, for_enrolment, veto
+        translated: dict[str, str] = dict((texts or {}).items())
+        self.prompt = self._request.prompt(translated)
+        self._texts = TEXTS | translated | {Feedback.NO_FINGER.value: self.prompt}
         self._matcher = Matcher(self._assessor.runtime)
         self._lock = threading.Lock()
         self.reset()
@@ -98,7 +118,7 @@ class Capture:
         frame: ImageLike,
         *,
         color: Color | None = None,
-        kind: KindHint = "auto",
+        kind: KindHint | None = None,
         dpi: float | None = None,
         mirrored: bool = False,
         timestamp: float | None = None,
@@ -107,35 +127,40 @@ class Capture:
         with self._lock:
             if self._ending:
                 return self._ending
-            now = self._checked_time(timestamp)
-            result = self._assessor.assess(
-                frame, color=color, kind=kind, dpi=dpi, mirrored=mirrored
-            )
+            now, frame = self._checked_time(timestamp), read_frame(frame, color)
+            result = self.assess(frame, kind=kind or self._kind, dpi=dpi, mirrored=mirrored)
             self._now, self._started = now, now if self._started is None else self._started
-            seen = [Sighting(finger, now) for finger in result.fingers]
-            fingers, fault = self._follow(seen, result, now)
+            fingers, fault = self._follow(result, now)
             hint = self._guidance.update(fault or Feedback.HOLD_STILL, now)
 
-            done = bool(fingers and self._track and self._track.is_ready(now, self._hold))
-            timed_out = not done and now - self._started >= self._timeout
-            if self._track:
-                # Only fingers of a single frame are sure to be one person's without a check.
-                self._kept = self._track.best_frame
-                if done:
-                    self._kept = self._confirmed(self._track.best_each, fingers)
-            hint = self._guidance.commonest() if timed_out else hint
-            state = CaptureState(
-                done,
-                timed_out,
-                feedback=() if done else (hint,),
-                text="" if done else self._texts.get(hint, hint.text),
-                progress=1 if done else self._track.progress(self._hold) if self._track else 0,
-                best=_named(self._kept, self._hand),
-                assessment=result,
-            )
+            if not (fingers and self._track and self._track.is_ready(now, self._hold)):
+                state = self._unfinished(result, hint, now - self._started >= self._timeout)
+            elif self._veto and self._veto(frame.rgb(), [each.finger for each in fingers]):
+                hint = Feedback.VETOED
+                state = CaptureState(False, False, (hint,), self._texts[hint], 0, (), result, True)
+            else:
+                best = self._named(self._confirmed(self._track.best_each, fingers))
+                state = CaptureState(True, False, (), "", 1, best, result)
             if state.ended:
                 self._ending, self._track, self._kept = state, None, []
             return state
+
+    def assess(self, frame: ImageLike, **hints: Unpack[HintOptions]) -> Assessment:
+        """A frame as this capture sees it: where it takes photos, a contact print is no finger."""
+        kind = hints.get("kind", self._kind)
+        # Told that it is a photo, the assessor would not look for a print.
+        hints["kind"] = "auto" if kind == "photo" else kind
+        result = self._assessor.assess(frame, **hints)
+        return _without_prints(result) if (kind, result.kind) == ("photo", "contact") else result
+
+    def _unfinished(self, result: Assessment, hint: Feedback, timed_out: bool) -> CaptureState:
+        if self._track:
+            # Only fingers of a single frame are sure to be one person's without a check.
+            self._kept = self._track.best_frame
+        hint = self._guidance.commonest() if timed_out else hint
+        progress = self._track.progress(self._hold) if self._track else 0
+        best = self._named(self._kept)
+        return CaptureState(False, timed_out, (hint,), self._texts[hint], progress, best, result)
 
     def _checked_time(self, timestamp: float | None) -> float:
         if timestamp is None:
@@ -146,11 +171,10 @@ class Capture:
             raise ArgumentError(f"timestamp went back from {self._now} to {timestamp}: call reset")
         return float(timestamp)
 
-    def _follow(
-        self, seen: list[Sighting], result: Assessment, now: float
-    ) -> tuple[list[Sighting], Feedback | None]:
+    def _follow(self, result: Assessment, now: float) -> tuple[list[Sighting], Feedback | None]:
         """The wanted fingers if the frame shows them, and what is wrong with it, if anything."""
-        fingers = wanted_fingers(seen, self._count) if seen else result.feedback[-1]
+        seen = [Sighting(finger, now, self._for_enrolment) for finger in result.fingers]
+        fingers = wanted_fingers(seen, self._request) if seen else result.feedback[-1]
         if isinstance(fingers, Feedback):
             if self._track:
                 self._track.miss(now)
@@ -161,12 +185,11 @@ class Capture:
         if not (self._track and self._track.continues(fingers)):
             self._track = Track(fingers)
         self._track.add(fingers)
-        worst = min((each.finger for each in fingers), key=lambda finger: finger.score)
-        return fingers, next(iter(worst.feedback), None)
+        return fingers, next(iter(min(fingers, key=lambda each: each.rank).hints), None)
 
     def _confirmed(self, best: list[Sighting], latest: list[Sighting]) -> list[Sighting]:
         """Position cannot tell one hand from another put in its place, but ridges can."""
-        matcher, threshold = self._matcher, self._matcher.threshold(_SAME_FINGER_FMR)
+        matcher, threshold = self._matcher, self._matcher.threshold(SAME_FINGER_FMR)
 
         def same_finger(first: Sighting, second: Sighting) -> bool:
             both = read_ridges(matcher.runtime, [first.finger.source, second.finger.source])
@@ -178,10 +201,30 @@ class Capture:
             for old, new in zip(best, latest, strict=True)
         ]
 
+    def _named(self, sightings: list[Sighting]) -> tuple[CapturedFinger, ...]:
+        mirrored = any(each.finger.source.mirrored for each in sightings)
+        return tuple(map(_captured, sightings, self._request.names(mirrored)))
 
-def _named(sightings: list[Sighting], hand: Hand | None) -> tuple[CapturedFinger, ...]:
-    mirrored = any(each.finger.source.mirrored for each in sightings)
-    return tuple(map(_captured, sightings, finger_names(len(sightings), hand, mirrored)))
+
+def _with_threshold(assessor: Assessor, threshold: float) -> Assessor:
+    other = Assessor(assessor.runtime, threshold=threshold)
+    other.enrolment_threshold = max(assessor.enrolment_threshold, other.threshold)
+    return other
+
+
+def _without_prints(result: Assessment) -> Assessment:
+    is_print = any(finger.score >= STRAY_SCORE for finger in result.fingers)
+    hints = (Feedback.CONTACT_PRINT if is_print else Feedback.NO_FINGER,)
+    return replace(
+        result,
+        score=None,
+        acceptable=False,
+        enrollable=False,
+        failure=Failure.NO_FINGER,
+        feedback=hints,
+        enrolment_feedback=hints,
+        fingers=(),
+    )
 
 
 def _captured(sighting: Sighting, name: FingerName | None) -> CapturedFinger:

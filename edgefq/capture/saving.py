@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from ..enhancer import Enhancer
-from ..errors import ArgumentError, check_choice
+from ..errors import ArgumentError, NoFingerError, check_choice
 from ..fingers.crop import REFERENCE_DPI
 from ..matcher import Matcher
 from ..records import wsq
@@ -20,6 +20,7 @@ from ..system.files import encode_image, new_folder, write_atomically
 from .captured import CapturedFinger
 
 Form = Literal["crop", "template", "png", "wsq", "iso"]
+PRINT_FORMS = frozenset({"png", "wsq", "iso"})  # which another system will enrol
 
 
 def save_fingers(
@@ -41,7 +42,8 @@ def save_fingers(
             files[f"{stem}.crop.png"] = encode_image(finger.crop, ".png")
         if "template" in forms:
             files[f"{stem}.template"] = matcher.template(finger).to_bytes()
-        if {"png", "wsq", "iso"} & set(forms):
+        if PRINT_FORMS.intersection(forms):
+            _check_exportable(finger, stem)
             ridges = Enhancer(matcher.runtime).enhance(finger)
             records.append(_record_image(finger, ridges))
             if "png" in forms:
@@ -54,6 +56,13 @@ def save_fingers(
         for name, content in files.items():
             write_atomically(partial / name, content)
     return [Path(folder) / name for name in files]
+
+
+def _check_exportable(finger: CapturedFinger, name: str) -> None:
+    if not finger.enrollable:
+        raise NoFingerError(
+            f"{name} is not clear enough to export: capture it with for_enrolment=True"
+        )
 
 
 def _record_image(finger: CapturedFinger, ridges: np.ndarray) -> RecordImage:

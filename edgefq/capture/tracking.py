@@ -40,7 +40,7 @@ class Track:
         if _lowest(fingers) > _lowest(self.best_frame):
             self.best_frame = fingers
         self.best_each = [
-            new if new.finger.score > old.finger.score else old
+            new if new.rank > old.rank else old
             for old, new in zip(self.best_each, fingers, strict=True)
         ]
         level = sum(each.finger.score for each in self.best_each) / len(fingers)
@@ -49,7 +49,7 @@ class Track:
 
         earlier = self._recent[0]
         still = _movement(earlier, fingers) <= _JITTER + _STILL_SPEED * (now - earlier[0].timestamp)
-        if not (still and all(each.finger.acceptable for each in fingers)):
+        if not (still and all(each.is_good for each in fingers)):
             self.miss(now)
             return
         if self._good_since is None:
@@ -76,8 +76,8 @@ class Track:
         return held >= hold + (_LONGEST_EXTRA if now - self._gained_at < _SETTLING else 0)
 
 
-def _lowest(fingers: list[Sighting]) -> int:
-    return min(each.finger.score for each in fingers)
+def _lowest(fingers: list[Sighting]) -> tuple[bool, int]:
+    return min(each.rank for each in fingers)
 
 
 def _movement(before: list[Sighting], after: list[Sighting]) -> float:

@@ -10,18 +10,19 @@ import typer
 
 from ..assessor import Assessor
 from ..capture import Capture, CaptureState, save_fingers
+from ..capture.capture import TEXTS
 from ..capture.saving import Form
 from ..capture.video import video_frames, video_writer
 from ..errors import ArgumentError, check_choice
 from ..images.frame import Frame
 from ..matcher import Matcher
 from ..reports.overlay import draw_overlay
-from ..results import Feedback
 from ..system.extras import require
 from ..system.files import check_empty
 from ..system.outputs import Output, content_origin
 from . import options
 from .texts import read_texts
+from .veto import load_veto
 
 
 def capture(
@@ -41,6 +42,10 @@ def capture(
     overwrite: options.OverwriteOption = False,
     timeout: Annotated[float, typer.Option(min=0, help="Seconds before giving up.")] = 30,
     size: Annotated[tuple[int, int], typer.Option(help="To ask of a camera.")] = (1920, 1080),
+    mirrored: Annotated[bool, typer.Option(help="The source is a mirror image.")] = False,
+    kind: options.CaptureKindOption = "photo",
+    threshold: options.ThresholdOption = None,
+    veto: options.VetoOption = None,
     texts: options.TextsOption = None,
     as_json: options.JsonOption = False,
     model: options.ModelOption = None,
@@ -54,16 +59,25 @@ def capture(
         recording.check([Path(source)])
         if out and out.resolve() in recording.path.resolve().parents:
             raise ArgumentError("--video must lie outside --out, which is written all at once")
-    translated = read_texts(texts, [hint.value for hint in Feedback])
-    assessor = Assessor(model, backend=backend, precision=precision, threads=threads)
-    words = {Feedback(key): text for key, text in translated.items()}
-    session = Capture(assessor, fingers, hand=hand, timeout=timeout, texts=words)
+    assessor = Assessor(
+        model, backend=backend, precision=precision, threads=threads, threshold=threshold
+    )
+    session = Capture(
+        assessor,
+        fingers,
+        hand=hand,
+        timeout=timeout,
+        texts=read_texts(texts, list(TEXTS)),
+        kind=kind,
+        for_enrolment=out is not None,
+        veto=load_veto(veto),
+    )
 
     with ExitStack() as stack:
         write = stack.enter_context(video_writer(recording)) if recording else None
         shown = None
         for seconds, frame in stack.enter_context(closing(video_frames(source, size))):
-            state = session.update(frame, color="bgr", timestamp=seconds)
+            state = session.update(frame, color="bgr", mirrored=mirrored, timestamp=seconds)
             if not state.ended and state.text != shown:
                 print(shown := state.text, file=sys.stderr)
             if write:
@@ -100,6 +114,8 @@ def _summary(state: CaptureState) -> str:
     )
     if state.done:
         return f"Captured: {scores}"
+    if state.vetoed:
+        return state.text
     ending = "Timed out" if state.timed_out else "The video ended"
     return f"{ending} with no capture: {state.text}" + (
         f" (best so far: {scores})" if scores else ""

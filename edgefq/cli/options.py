@@ -55,4 +55,11 @@ HandOption = Annotated[
 MirroredOption = Annotated[
     bool, typer.Option("--mirrored", help="The images are mirrored, as a front camera's are.")
 ]
+CaptureKindOption = Annotated[
+    KindHint, typer.Option(help="What to capture. photo refuses a contact print; auto takes both.")
+]
+VetoOption = Annotated[
+    str | None,
+    typer.Option(metavar="MODULE:FUNCTION", help="A function that may refuse each capture."),
+]
 TextsOption = Annotated[Path | None, typer.Option(help="Translations, as a JSON object.")]
