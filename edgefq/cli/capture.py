@@ -42,7 +42,7 @@ def capture(
     overwrite: options.OverwriteOption = False,
     timeout: Annotated[float, typer.Option(min=0, help="Seconds before giving up.")] = 30,
     size: Annotated[tuple[int, int], typer.Option(help="To ask of a camera.")] = (1920, 1080),
-    mirrored: Annotated[bool, typer.Option(help="The source is a mirror image.")] = False,
+    mirrored: options.MirroredOption = False,
     kind: options.CaptureKindOption = "photo",
     threshold: options.ThresholdOption = None,
     veto: options.VetoOption = None,

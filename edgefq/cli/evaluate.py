@@ -10,14 +10,16 @@ import typer
 
 from ..assessor import Assessor
 from ..evaluation import peers
-from ..evaluation.datasets import read_dataset
+from ..evaluation.datasets import LabelledImage, read_dataset
 from ..evaluation.plots import plot_det, plot_roc
 from ..evaluation.quality_trial import OURS
 from ..evaluation.score_files import read_pair_scores, read_qualities
 from ..evaluation.trial_plan import TrialPlan, run_trial
 from ..evaluation.trials import PairScores
+from ..evaluation.verdicts import judge
 from ..matcher import DEFAULT_FMR, Matcher
 from ..reports.evaluation import FIGURE_COLUMNS, figure_cells, write_evaluation
+from ..results import Assessment
 from ..system.extras import require
 from ..system.outputs import Output, named_origin
 from . import options
@@ -75,11 +77,21 @@ def evaluate(
     matcher = Matcher(model, backend=backend, precision=precision, threads=threads)
     trial, refused = run_trial(plan, assessor, matcher, with_progress)
     ours, figures = trial.matchers[OURS], trial.figures()
+    verdicts = [judge(trial, name, assessor.threshold) for name in trial.matchers]
     for output in curves:
         output.write(_PLOTS[output.path.name]({OURS: ours.curve}))
     if page:
+        sets = " against ".join(_name(each) for each in (dataset, against) if each)
+        subject = (
+            f"Data set {sets}: {len(images)} images of {len({x.finger for x in images})} fingers. "
+            f"Quality model {assessor.model_id}, matching model {matcher.model_id}."
+        )
+
+        def assess(image: LabelledImage) -> Assessment:
+            return assessor.assess(image.path, kind=kind, dpi=image.dpi)
+
         with page.writing() as partial:
-            write_evaluation(partial, trial, figures, assessor, kind)
+            write_evaluation(partial, subject, trial, figures, verdicts, assess)
 
     counts = {
         "images": len(images),
@@ -91,6 +103,7 @@ def evaluate(
     if as_json:
         values = {key: rate for key, (_, rate) in rates.items()}
         rest = {"model_id": matcher.model_id, "quality": [asdict(figure) for figure in figures]}
+        rest["verdicts"] = [asdict(verdict) for verdict in verdicts]
         print(json.dumps({**counts, "fmr": fmr, **values, **rest}))
         return
     rows = [(key.replace("_", " ").capitalize(), str(count)) for key, count in counts.items()]
@@ -99,6 +112,13 @@ def evaluate(
     note = f"; too few non-mated pairs to measure an FMR of {fmr:g}" if too_few else ""
     print_table(("Figure", "Value"), rows, f"model {matcher.model_id}{note}")
     print_table(FIGURE_COLUMNS, map(figure_cells, figures), "A lower pAUC is better.")
+    for verdict in verdicts:
+        print(f"If you match with {verdict.matcher}:", *verdict.sentences(), sep="\n  ")
+
+
+def _name(dataset: Path) -> str:
+    """With its folder, since many are called `test` or `manifest.csv`."""
+    return "/".join(dataset.resolve().parts[1:][-2:])
 
 
 def _rates(trial: PairScores, fmr: float, threshold: float) -> dict[str, tuple[str, float]]:

@@ -3,6 +3,7 @@
 A pair's quality is its lower image's. Pairs of equal quality leave together.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,11 +47,19 @@ class Discarding:
 
     def interval(self, fingers: np.ndarray) -> tuple[float, float]:
         """95 % of the area, resampling whole fingers, since their pairs fail together."""
-        names, finger_of = np.unique(fingers, return_inverse=True)
-        shares = np.full(len(names), 1 / len(names))
-        draws = np.random.default_rng(0).multinomial(len(names), shares, _RESAMPLINGS)
-        low, high = np.percentile([self.area(draw[finger_of]) for draw in draws], [2.5, 97.5])
-        return float(low), float(high)
+        return _interval(self.area, fingers)
+
+    def lead_over(self, other: "Discarding", fingers: np.ndarray) -> tuple[float, float]:
+        """95 % of how much smaller this area is, with the same fingers drawn for both."""
+        return _interval(lambda weights: other.area(weights) - self.area(weights), fingers)
+
+
+def _interval(figure: Callable[[np.ndarray], float], fingers: np.ndarray) -> tuple[float, float]:
+    names, finger_of = np.unique(fingers, return_inverse=True)
+    shares = np.full(len(names), 1 / len(names))
+    draws = np.random.default_rng(0).multinomial(len(names), shares, _RESAMPLINGS)
+    low, high = np.percentile([figure(draw[finger_of]) for draw in draws], [2.5, 97.5])
+    return float(low), float(high)
 
 
 def utility(trials: list[Discarding]) -> float | None:

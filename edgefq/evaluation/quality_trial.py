@@ -46,10 +46,15 @@ class QualityTrial:
         any_one = next(iter(found.values()))
         return found | {"random": any_one.random(), "perfect": any_one.perfect()}
 
+    def mated_fingers(self, matcher: str) -> np.ndarray:
+        """The number of each mated pair's finger."""
+        scores = self.matchers[matcher]
+        return finger_numbers(self.images)[scores.pairs[scores.mated, 0]]
+
     def figures(self) -> list[Figure]:
         figures = []
-        for matcher, scores in self.matchers.items():
-            fingers = finger_numbers(self.images)[scores.pairs[scores.mated, 0]]
+        for matcher in self.matchers:
+            fingers = self.mated_fingers(matcher)
             figures += [
                 Figure(matcher, name, trial.area(), *trial.interval(fingers), utility([trial]))
                 for name, trial in self.discardings(matcher).items()

@@ -8,48 +8,65 @@ from ..errors import Error
 from ..results import Assessment
 from . import page
 
-_WORST_SHOWN = 24
-_ERRORS_SHOWN = 50
+_MAPS_SHOWN = 24
 _BANDS = [f"{low} to {low + 9 + (low == 90)}" for low in range(0, 100, 10)]
 _NO_SCORE = "No score"
+_UNREADABLE_RANK, _NO_SCORE_RANK = -2, -1  # below every score
 
 
 class Audit:
-    """Keeps counts and the worst captures only, so that memory does not grow with the folder."""
+    """Keeps a line for each failure, and pictures of the worst only, to stay small."""
 
     def __init__(self) -> None:
         self._scores = dict.fromkeys([_NO_SCORE, *_BANDS], 0)
         self._faults: Counter[str] = Counter()
         self._acceptable = 0
-        self._errors: list[str] = []
+        self._failures: list[tuple[int, page.Entry]] = []
         self._worst: list[tuple[str, Assessment]] = []
 
     def add(self, name: str, result: Assessment | Error) -> None:
         if isinstance(result, Error):
-            self._errors.append(str(result))
+            self._failures.append((_UNREADABLE_RANK, page.Entry("Unreadable", name, str(result))))
             return
-        self._acceptable += result.acceptable
-        self._faults.update(hint.text for hint in result.feedback[:1])
         self._scores[_NO_SCORE if result.score is None else _BANDS[min(result.score // 10, 9)]] += 1
+        if result.acceptable:
+            self._acceptable += 1
+            return
+        self._faults.update(hint.text for hint in result.feedback[:1])
+        rank = _NO_SCORE_RANK if result.score is None else result.score
+        self._failures.append((rank, page.Entry.of(name, result)))
         if result.fingers:
             insort(self._worst, (name, result), key=lambda each: each[1].score or 0)
-            del self._worst[_WORST_SHOWN:]
+            del self._worst[_MAPS_SHOWN:]
 
     def write(self, path: Path, model_id: str, threshold: float) -> None:
-        summary = (
-            f"{self._acceptable} of {sum(self._scores.values())} captures are acceptable, with a "
-            f"score of {threshold:g} or more by model {model_id}. This page shows fingerprints."
-        )
+        private = " This page shows fingerprints." if self._worst else ""
         parts = [
-            page.paragraph(summary),
+            page.note(f"Model {model_id}. A score of {threshold:g} or more passes.{private}"),
+            page.findings(self._findings()),
             page.heading("Scores"),
             page.bars(self._scores),
-            page.heading("The commonest faults, by the first advice given"),
-            page.bars(dict(self._faults.most_common())),
-            page.heading("The worst captures, with their quality maps"),
-            page.captures(self._worst),
         ]
-        if self._errors:
-            parts.append(page.heading(f"Files that could not be read: {len(self._errors)}"))
-            parts += map(page.paragraph, self._errors[:_ERRORS_SHOWN])
+        if self._faults:
+            parts.append(page.heading("The first advice for each failure"))
+            parts.append(page.bars(dict(self._faults.most_common())))
+        if self._failures:
+            parts.append(page.heading("Every file that failed, worst first"))
+            parts.append(page.files(entry for _, entry in sorted(self._failures)))
+        if self._worst:
+            parts.append(page.heading("The lowest scores, with their quality maps"))
+            parts.append(page.captures(self._worst))
         page.write_page(path, "Capture audit", parts)
+
+    def _findings(self) -> list[str]:
+        read, unscored = sum(self._scores.values()), self._scores[_NO_SCORE]
+        poor = read - unscored - self._acceptable
+        failures = {
+            "Scored too low": poor,
+            "No finger to score": unscored,
+            "Could not be read": len(self._failures) - poor - unscored,
+        }
+        return [
+            f"{self._acceptable} of {read} captures are acceptable.",
+            *(f"{reason}: {count}." for reason, count in failures.items() if count),
+        ]

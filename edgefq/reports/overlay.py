@@ -10,6 +10,7 @@ from ..runtime.contract import CROP_SHAPE
 _LONGEST_SIDE = 1280
 _GOOD, _POOR = (60, 200, 90), (235, 70, 60)
 _MAP_OPACITY = 0.35
+_KEY_GROUND = 150
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -40,12 +41,20 @@ def draw_map(finger: Finger) -> np.ndarray:
     return np.hstack([plain, tinted])
 
 
+def map_key() -> list[tuple[int, ...]]:
+    """The map's colours over a grey finger, from unclear to clear."""
+    colours = _MAP_OPACITY * _heat(np.array([0, 0.5, 1])) + (1 - _MAP_OPACITY) * _KEY_GROUND
+    return [tuple(colour) for colour in colours.astype(int).tolist()]
+
+
+def _heat(quality: np.ndarray) -> np.ndarray:
+    return 255 * np.stack([2 - 2 * quality, 2 * quality, np.zeros_like(quality)], -1).clip(0, 1)
+
+
 def _tint(canvas: np.ndarray, finger: Finger, crop_to_canvas: np.ndarray) -> None:
     quality = cv2.resize(finger.quality_map, CROP_SHAPE[::-1])
-    heat = np.dstack([2 - 2 * quality, 2 * quality, np.zeros_like(quality), finger.mask])
-    placed = cv2.warpAffine(
-        (255 * heat.clip(0, 1)).astype(np.uint8), crop_to_canvas, canvas.shape[1::-1]
-    )
+    heat = np.dstack([_heat(quality), 255 * finger.mask]).astype(np.uint8)
+    placed = cv2.warpAffine(heat, crop_to_canvas, canvas.shape[1::-1])
     blended = cv2.addWeighted(canvas, 1 - _MAP_OPACITY, placed[..., :3], _MAP_OPACITY, 0)
     np.copyto(canvas, blended, where=placed[..., 3:] > 127)
 

@@ -114,6 +114,7 @@ def test_evaluate_ranks_quality_measures_and_reports_them(edgefq_command, prints
     assert figures["<i>vendor", "$order$_"]["pauc"] == pytest.approx((2 / 18) ** 2)
     report = (tmp_path / "r.html").read_text()
     assert "&lt;i&gt;vendor" in report and "<i>" not in report and "://" not in report
+    assert prints.name in report and "too few failures to tell" in report and "(use this)" in report
     assert (
         "is an input"
         in edgefq_command("evaluate", prints, *given, "--report", "scores.csv", cwd=tmp_path).stderr
@@ -125,9 +126,7 @@ def test_the_audit_report_counts_faults_and_keeps_names_as_text(edgefq_command, 
     assert edgefq_command("assess", folder, "--report", tmp_path / "audit.html").returncode == 1
     report = (tmp_path / "audit.html").read_text()
     assert "3 of 4 captures are acceptable" in report and "Show a fingertip" in report
-    assert (
-        report.count("data:image/jpeg") == 3 and "broken.jpg" in report and "<script" not in report
-    )
+    assert "broken.jpg" in report and "blank.png" in report and "<script" not in report
 
 
 def test_bench_times_every_stage_precision_and_peer(edgefq_command, tmp_path):
