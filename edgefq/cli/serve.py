@@ -8,21 +8,36 @@ import typer
 
 from ..assessor import Assessor
 from ..gallery import Gallery
+from ..server.settings import Settings
+from ..server.texts import TEXTS
 from ..system.extras import require
 from . import options
 from .keys import read_key
 from .texts import read_texts
+from .veto import load_veto
 
 
 def serve(
     gallery: Annotated[
-        str | None, typer.Option(help="Enrol in and identify from this one.")
+        str | None, typer.Option(help="Enrol, verify and identify with this one.")
     ] = None,
     fingers: options.FingersOption = 1,
     hand: options.HandOption = None,
+    kind: options.CaptureKindOption = "photo",
+    threshold: options.ThresholdOption = None,
+    veto: options.VetoOption = None,
+    linger: Annotated[
+        float, typer.Option(min=1, max=600, help="Seconds that a capture outlasts its visitor.")
+    ] = Settings.linger,
     host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     token_file: Annotated[Path | None, typer.Option(help="A text file with the token.")] = None,
+    operator_token_file: Annotated[
+        Path | None, typer.Option(help="Another, with the token to list, remove and append.")
+    ] = None,
+    audit_log: Annotated[
+        Path | None, typer.Option(help="Add a line to this file for each use of the gallery.")
+    ] = None,
     allow_host: Annotated[
         list[str] | None, typer.Option(help="A name by which clients reach it. Repeatable.")
     ] = None,
@@ -41,13 +56,18 @@ def serve(
 ) -> None:
     """Serve a capture page for a browser's camera, and an HTTP API."""
     server = require("edgefq.server.running", extra="serve")
-    guard = server.Guard.for_address(host, read_key(token_file), allow_host or [])
-    words = read_texts(texts, list(server.TEXTS))
-    assessor = Assessor(model, backend=backend, precision=precision, threads=threads)
+    tokens = read_key(token_file), read_key(operator_token_file)
+    guard = server.Guard.for_address(host, *tokens, allow_host or [])
+    words = read_texts(texts, list(TEXTS))
+    settings = Settings(fingers, hand, kind, load_veto(veto), linger, words, allow_format or [])
+    assessor = Assessor(
+        model, backend=backend, precision=precision, threads=threads, threshold=threshold
+    )
     with (
         Gallery(gallery, key=read_key(key_file), model=model)
         if gallery
         else nullcontext() as opened
     ):
-        kiosk = server.Kiosk(assessor, opened, fingers, hand, words, allow_format or [])
-        server.run(server.make_app(kiosk, guard), host, port, tls)
+        kiosk = server.Kiosk(assessor, opened, settings)
+        app = server.make_app(kiosk, guard, audit_log and server.AuditLog(audit_log))
+        server.run(app, host, port, tls)

@@ -1,32 +1,29 @@
-"""The routes, and the limits on what a request may cost."""
+"""The routes: the page, the API, and what an operator watches."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
+import json
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import yaml
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from ..errors import ArgumentError, Error, ImageError, NoFingerError
-from ..runtime.threads import mark_as_worker
+from ..errors import GalleryError
+from .api import Api
+from .audit_log import AuditLog
 from .guard import Guard
-from .kiosk import Json, Kiosk
+from .kiosk import Kiosk
+from .operations import OPERATIONS, Operation
+from .refusals import Refusal, refusal_for
 
-MOST_BYTES = 24 * 2**20
-MOST_WAITING = 16
-_UPLOAD_SECONDS = 15
-_PAGE = Path(__file__).parent / "page"
-_FILES = {
-    "/": ("index.html", "html"),
-    "/app.js": ("app.js", "javascript"),
-    "/style.css": ("style.css", "css"),
-}
-_STATUS = {ArgumentError: 400, ImageError: 400, NoFingerError: 422}
+_HERE = Path(__file__).parent
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -35,86 +32,69 @@ _HEADERS = {
 }
 
 
-def make_app(kiosk: Kiosk, guard: Guard) -> Starlette:
-    workers = ThreadPoolExecutor(kiosk.threads, initializer=mark_as_worker)
-    waiting = asyncio.Semaphore(MOST_WAITING)
+def make_app(kiosk: Kiosk, guard: Guard, audit_log: AuditLog | None = None) -> Starlette:
+    api = Api(kiosk, guard, audit_log)
 
-    def api(method: str, path: str, work: Callable[[Request, bytes], Json]) -> Route:
+    def file_route(path: str, content: str, media_type: str) -> Route:
         async def endpoint(request: Request) -> Response:
             guard.check_host(request)
-            guard.check_caller(request)
-            if waiting.locked():
-                raise HTTPException(503, "the server is busy", {"Retry-After": "1"})
-            async with waiting:
-                body = await _body(request)
-                result = await asyncio.wrap_future(workers.submit(work, request, body))
-            return JSONResponse(result, headers=_HEADERS)
+            return Response(content, media_type=media_type, headers=_HEADERS)
 
-        return Route(f"/api/{path}", endpoint, methods=[method])
+        return Route(path, endpoint)
 
-    async def page(request: Request) -> Response:
-        guard.check_host(request)
-        name, kind = _FILES[request.scope["path"]]
-        return Response((_PAGE / name).read_bytes(), media_type=f"text/{kind}", headers=_HEADERS)
+    def api_route(operation: Operation) -> Route:
+        async def endpoint(request: Request) -> Response:
+            return JSONResponse(await api.answer(operation, request), headers=_HEADERS)
 
-    def enrol(request: Request, body: bytes) -> Json:
-        query = request.query_params
-        return kiosk.enrol(
-            query.get("id", ""), query.get("append") == "true", query.get("capture"), body
-        )
+        return Route(operation.path, endpoint, methods=[operation.method])
+
+    def health(_: Request) -> Response:
+        try:
+            kiosk.check_gallery()
+        except GalleryError:
+            raise Refusal(503, "gallery_fault", "the gallery cannot be read") from None
+        return JSONResponse({"status": "ok"}, headers=_HEADERS)
+
+    def metrics(request: Request) -> Response:
+        guard.role(request)
+        return Response(generate_latest(api.metrics.registry), 200, _HEADERS, CONTENT_TYPE_LATEST)
 
     async def sweep() -> None:
         while True:
             await asyncio.sleep(1)
-            kiosk.forget_idle()
+            kiosk.visits.forget_idle()
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         sweeper = asyncio.create_task(sweep())
-        with workers:
-            yield
+        yield
         sweeper.cancel()
+        api.close()
 
     routes = [
-        *(Route(path, page) for path in _FILES),
-        api("GET", "info", lambda _, __: kiosk.info()),
-        api("POST", "assess", lambda _, body: kiosk.assess(body)),
-        api("POST", "captures", lambda _, __: kiosk.start_capture()),
-        api(
-            "POST", "captures/{name}", lambda r, body: kiosk.add_frame(r.path_params["name"], body)
-        ),
-        api("DELETE", "captures/{name}", lambda r, _: kiosk.end_capture(r.path_params["name"])),
-        api("POST", "enroll", enrol),
-        api(
-            "POST", "identify", lambda r, body: kiosk.identify(r.query_params.get("capture"), body)
-        ),
+        *map(api_route, OPERATIONS),
+        *(file_route(path, *file) for path, file in _files(kiosk.texts).items()),
+        Route("/health", health),
+        Route("/metrics", metrics),
     ]
-    handlers = dict.fromkeys((HTTPException, Error), _refusal)
-    return Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan)
+    return Starlette(routes=routes, exception_handlers={HTTPException: _refuse}, lifespan=lifespan)
 
 
-async def _body(request: Request) -> bytes:
-    too_large = HTTPException(413, f"an upload may be {MOST_BYTES // 2**20} MiB at most")
-    if int(request.headers.get("content-length", 0)) > MOST_BYTES:
-        raise too_large
-
-    async def read() -> bytes:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MOST_BYTES:
-                raise too_large
-        return bytes(body)
-
-    try:
-        return await asyncio.wait_for(read(), _UPLOAD_SECONDS)
-    except (asyncio.TimeoutError, ClientDisconnect):
-        raise HTTPException(408, "the upload did not finish") from None
+def _files(texts: dict[str, str]) -> dict[str, tuple[str, str]]:
+    """Content and media type, by path. These need no token, so the page can say that it does."""
+    files = {
+        f"/{path.name.removesuffix('index.html')}": (path.read_text("utf-8"), media_type)
+        for suffix, media_type in _MEDIA_TYPES.items()
+        for path in _HERE.glob(f"page/*{suffix}")
+    }
+    description = yaml.safe_load((_HERE / "openapi.yaml").read_bytes())
+    return files | {
+        "/texts.js": (f"export default {json.dumps(texts)};", _MEDIA_TYPES[".js"]),
+        "/openapi.json": (json.dumps(description), "application/json"),
+    }
 
 
-def _refusal(_: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        headers = {**_HEADERS, **(error.headers or {})}
-        return JSONResponse({"error": error.detail}, error.status_code, headers)
-    status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 500)
-    return JSONResponse({"error": str(error)}, status, _HEADERS)
+def _refuse(_: Request, error: Exception) -> Response:
+    refusal = refusal_for(error)
+    content = {"error": refusal.detail, "code": refusal.code}
+    return JSONResponse(content, refusal.status_code, {**_HEADERS, **(refusal.headers or {})})

@@ -8,10 +8,11 @@ import uvicorn
 from starlette.applications import Starlette
 
 from .app import make_app
+from .audit_log import AuditLog
 from .guard import Guard
-from .kiosk import TEXTS, Kiosk
+from .kiosk import Kiosk
 
-__all__ = ["TEXTS", "Guard", "Kiosk", "make_app", "run"]
+__all__ = ["AuditLog", "Guard", "Kiosk", "make_app", "run"]
 
 _MOST_CONNECTIONS = 256
 

@@ -8,7 +8,7 @@ import httpx
 import numpy as np
 import pytest
 
-from edgefq.server.app import MOST_BYTES, MOST_WAITING
+from edgefq.server.api import MOST_BYTES, MOST_WAITING
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +16,7 @@ def client(serving, tmp_path_factory):
     gallery = tmp_path_factory.mktemp("server") / "people.db"
     with (
         serving("--gallery", gallery) as url,
-        httpx.Client(base_url=url, trust_env=False) as client,
+        httpx.Client(base_url=url, trust_env=False, timeout=60) as client,
     ):
         yield client
 
@@ -49,7 +49,13 @@ def test_capture_then_enrol_and_identify(client, samples, prints):
     ]
     assert client.post("/api/identify", content=other).json() == {"matches": []}
     assert client.post("/api/enroll?id=<Ann>", content=other).status_code == 409
-    assert client.post("/api/enroll?id=Bo", content=own).json()["also_enrolled_as"] == ["<Ann>"]
+    duplicate = client.post("/api/enroll?id=Bo", content=own)
+    assert duplicate.json()["code"] == "duplicate_finger" and "Ann" not in duplicate.text
+    assert client.post("/api/enroll?id=<Ann>&append=true", content=other).status_code == 403
+    assert client.post("/api/verify?id=<Ann>", content=own).json()["is_match"]
+    for person, image in (("<Ann>", other), ("Bo", own)):
+        verdict = client.post("/api/verify", params={"id": person}, content=image).json()
+        assert verdict == {"id": person, "is_match": False, "score": None}
     blank = cv2.imencode(".png", np.zeros((300, 300), np.uint8))[1].tobytes()
     assert client.post("/api/enroll?id=Cy", content=blank).status_code == 422
 
