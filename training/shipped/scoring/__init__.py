@@ -1,0 +1,1 @@
+"""Learning the match score from pairs of templates, and calibrating it on impostors."""
