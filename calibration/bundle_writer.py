@@ -78,6 +78,10 @@ class BundleWriter:
         self._networks[name]["thresholds"].update(thresholds)
         self._save()
 
+    def set_score_calibration(self, entry: dict[str, Any]) -> None:
+        self._networks["ridges"]["score_calibration"] = entry
+        self._save()
+
     def note_training(self, facts: dict[str, Any]) -> None:
         self._manifest.setdefault("training", {}).update(facts)
         self._save()

@@ -23,9 +23,11 @@ inline int32_t quad(const int8_t* rows, int row, int index) {
   return four;
 }
 
-#if defined(__x86_64__)
+#if !defined(__x86_64__)
+constexpr int kLift = 0;
+#else
 // x86 multiplies unsigned by signed bytes, so panels are lifted by this, and each sum corrected.
-constexpr int kLift = kLargestLevel + 1;
+constexpr int kLift = kLargestLevel;
 
 inline void lifted_sums(const int8_t* rows, int32_t* sums) {
   for (int row = 0; row < kRows; ++row) {
@@ -43,7 +45,7 @@ __attribute__((target(EDGEFQ_AVX512))) void dots_avx512(const int8_t* panel, int
     for (int row = 0; row < kRows; ++row) sums[row] = _mm512_set1_epi32(-excess[row]);
 #pragma GCC unroll 16
     for (int k = 0; k < kQuads; ++k) {
-      const __m512i lifted = _mm512_add_epi8(_mm512_loadu_si512(panel + 64 * k), _mm512_set1_epi8(kLift));
+      const __m512i lifted = _mm512_loadu_si512(panel + 64 * k);
       for (int row = 0; row < kRows; ++row)
         sums[row] = _mm512_dpbusd_epi32(sums[row], lifted, _mm512_set1_epi32(quad(rows, row, k)));
     }
@@ -57,10 +59,9 @@ __attribute__((target(EDGEFQ_AVX2))) void dots_avx2(const int8_t* panels, int co
   lifted_sums(rows, excess);
   for (int start = 0; start < count; start += kWidth / 2) {
     const int8_t* half = panels + start / kWidth * kPanelBytes + start % kWidth * 4;
-    __m256i sums[kRows] = {};  // 16 bits suffice for values of four
+    __m256i sums[kRows] = {};
     for (int k = 0; k < kQuads; ++k) {
-      const __m256i values = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(half + 64 * k));
-      const __m256i lifted = _mm256_add_epi8(values, _mm256_set1_epi8(kLift));
+      const __m256i lifted = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(half + 64 * k));
       for (int row = 0; row < kRows; ++row) {
         const __m256i pairs = _mm256_maddubs_epi16(lifted, _mm256_set1_epi32(quad(rows, row, k)));
         sums[row] = _mm256_add_epi16(sums[row], pairs);
@@ -79,7 +80,7 @@ __attribute__((target(EDGEFQ_AVX2))) void dots_avx2(const int8_t* panels, int co
 void dots_baseline(const int8_t* panels, int count, const int8_t* rows, int32_t* products) {
   for (int start = 0; start < count; start += 4) {
     const int8_t* quarter = panels + start / kWidth * kPanelBytes + start % kWidth * 4;
-    int16x8_t low[kRows] = {}, high[kRows] = {};  // 16 bits suffice for values of four
+    int16x8_t low[kRows] = {}, high[kRows] = {};
     for (int k = 0; k < kQuads; ++k) {
       const int8x16_t values = vld1q_s8(quarter + 64 * k);
       for (int row = 0; row < kRows; ++row) {
@@ -96,7 +97,7 @@ void dots_baseline(const int8_t* panels, int count, const int8_t* rows, int32_t*
 void dots_baseline(const int8_t* panel, int count, const int8_t* rows, int32_t* products) {
   for (int start = 0; start < count; start += kWidth, panel += kPanelBytes) {
     int16_t columns[kWidth][kDescriptorSize];
-    for (int i = 0; i < kPanelBytes; ++i) columns[i / 4 % kWidth][i / 64 * 4 + i % 4] = panel[i];
+    for (int i = 0; i < kPanelBytes; ++i) columns[i / 4 % kWidth][i / 64 * 4 + i % 4] = int16_t(panel[i] - kLift);
     for (int row = 0; row < kRows; ++row)
       for (int column = 0; column < kWidth; ++column) {
         int32_t sum = 0;
@@ -116,6 +117,7 @@ Panels::Panels(const int8_t* descriptors, int count)
     for (int k = 0; k < kQuads; ++k)
       std::memcpy(&values_[cell / kWidth * kPanelBytes + 64 * k + cell % kWidth * 4],
                   descriptors + cell * kDescriptorSize + 4 * k, 4);
+  for (int8_t& value : values_) value += kLift;
 }
 
 void Panels::dots(const int8_t* rows, int32_t* products) const {

@@ -4,9 +4,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels.h"
-
 namespace edgefq {
+
+constexpr int kDescriptorSize = 64;
+constexpr int kLargestLevel = 21;  // either side of zero; with more, 16-bit sums would overflow
 
 // Descriptors laid out so that one load holds four values of each of sixteen neighbours.
 class Panels {
@@ -14,6 +15,7 @@ class Panels {
   static constexpr int kWidth = 16;
   static constexpr int kRows = 8;  // of the other side, taken at once
 
+  Panels() = default;
   Panels(const int8_t* descriptors, int count);
 
   int padded_count() const { return padded_count_; }
@@ -22,7 +24,7 @@ class Panels {
   void dots(const int8_t* rows, int32_t* products) const;
 
  private:
-  int padded_count_;
+  int padded_count_ = 0;
   std::vector<int8_t> values_;
 };
 

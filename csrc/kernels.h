@@ -26,27 +26,4 @@ constexpr int kPatchSide = 64, kMostPatches = 16;
 void patch_periods(const uint8_t* gray, size_t stride, const int32_t* corners, int count, float low,
                    float high, float* periods);
 
-constexpr int kDescriptorSize = 64;
-constexpr int kLargestLevel = 7;  // of a descriptor's values, either side of zero
-constexpr int kMostCells = 512;
-constexpr int kGridSide = 64;  // places are below this
-
-// A template's cells: a descriptor each, and its place on the crop's grid as x, y.
-struct Cells {
-  const int8_t* descriptors;
-  const uint8_t* places;
-  int count;
-};
-
-struct CellPair {
-  int first, second;
-  float cosine;
-};
-
-// The cells that are each other's nearest by cosine, where that is positive.
-std::vector<CellPair> mutual_best_pairs(const Cells& first, const Cells& second);
-
-// From 0 to 1: the share of two prints' overlap in which like cells lie in like places.
-float match_score(const Cells& first, const Cells& second);
-
 }  // namespace edgefq

@@ -4,25 +4,20 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
-import numpy as np
 from typing_extensions import Unpack
 
 from .errors import ArgumentError, TemplateError
 from .fingers.hints import HintOptions, Hints
 from .matching.ridges import FingerSource, Ridges, clearest, read_ridges, usable_ridges
-from .matching.scorer import DEFAULT_FMR, FMR_EXPONENTS, Scorer
-from .matching.template import MOST_CELLS, Template, pack_template
+from .matching.scorer import DEFAULT_FMR, Scorer
+from .matching.template import Template, pack_template
 from .runtime import Model, shared_runtime
 from .runtime.backends import Backend, Precision
 from .runtime.catalogue import packaged_bundle
-from .runtime.contract import MAP_SHAPE
 
 _TOLERATED_TURN = math.radians(25)  # descriptors bear this much; estimates of less are mostly noise
 _MOST_TURNS = 2
-_ROWS, _COLUMNS = np.indices(MAP_SHAPE)
-_PLACES = np.stack([_COLUMNS.ravel(), _ROWS.ravel()], 1)
-# Neighbouring cells are much alike, so a large print keeps every other one rather than one patch.
-_PREFERENCE = np.where((_ROWS + _COLUMNS) % 2, 0.3, 1)
+_STRICTEST_FMR, _LOOSEST_FMR = 1e-9, 0.1
 
 
 @dataclass(frozen=True)
@@ -50,6 +45,7 @@ class Matcher:
         # The matching model's own id, which stays when the quality model or the finder changes.
         self.model_id = self.runtime.bundle.network("ridges").id
         self.scorer = Scorer(self.runtime.bundle)
+        self.calibration_id = self.scorer.calibration_id  # scores compare only under the same one
 
     def __repr__(self) -> str:
         return f"Matcher(backend={self.backend!r}, precision={self.precision!r})"
@@ -77,9 +73,8 @@ class Matcher:
 
     def threshold(self, fmr: float = DEFAULT_FMR) -> float:
         """The lowest score that counts as a match at this false match rate."""
-        strictest, loosest = 10.0 ** -FMR_EXPONENTS[-1], 10.0 ** -FMR_EXPONENTS[0]
-        if not (isinstance(fmr, Real) and strictest <= fmr <= loosest):
-            raise ArgumentError(f"fmr must be from {strictest:g} to {loosest:g}, not {fmr!r}")
+        if not (isinstance(fmr, (float, Real)) and _STRICTEST_FMR <= fmr <= _LOOSEST_FMR):
+            raise ArgumentError(f"fmr must be from {_STRICTEST_FMR} to {_LOOSEST_FMR}, not {fmr!r}")
         return self.scorer.threshold(fmr)
 
     def _template(self, ridges: Ridges) -> Template:
@@ -101,9 +96,5 @@ def _remedy(model_id: str) -> str:
 
 
 def describe(ridges: Ridges, model_id: str) -> Template:
-    priority = (ridges.reliability * _PREFERENCE).ravel()
-    kept = np.sort(np.argsort(-priority)[: min(np.count_nonzero(priority), MOST_CELLS)])
-    descriptors = ridges.descriptors.reshape(len(priority), -1)[kept]
-    return pack_template(
-        model_id, ridges.outputs["embedding"], descriptors, _PLACES[kept], ridges.crop.name
-    )
+    embedding, name = ridges.outputs["embedding"], ridges.crop.name
+    return pack_template(model_id, embedding, ridges.descriptors, ridges.places, name)

@@ -1,7 +1,6 @@
 """`edgefq verify`"""
 
 import json
-from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +8,7 @@ import typer
 
 from ..errors import NoFingerError
 from ..matcher import DEFAULT_FMR, Matcher
+from ..matching.fusion import Probe, count_pairs
 from ..matching.template import Template
 from . import options
 
@@ -16,7 +16,7 @@ from . import options
 def verify(
     first: Annotated[Path, typer.Argument(help="A photo or contact print.")],
     second: Annotated[Path, typer.Argument(help="Another, of either kind.")],
-    fmr: Annotated[float, typer.Option(help="The share of strangers who may pass.")] = DEFAULT_FMR,
+    fmr: Annotated[float, typer.Option(help="The share of impostors who may pass.")] = DEFAULT_FMR,
     as_json: options.JsonOption = False,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,
@@ -41,16 +41,12 @@ def verify(
         except NoFingerError as error:
             raise NoFingerError(f"{path}: {error}") from None
 
-    pairs = [
-        (a, b)
-        for a, b in product(templates(first, "first"), templates(second, "second"))
-        if None in (a.name, b.name) or a.name == b.name
-    ]
-    if not pairs:
+    probes, others = templates(first, "first"), templates(second, "second")
+    if not (pairs := count_pairs(probes, others)):
         raise NoFingerError("no finger has usable ridges in both images")
-    # Each pair of fingers is another chance for a stranger, so they share the false match rate.
-    threshold = matcher.threshold(fmr / len(pairs))
-    score = max(matcher.compare(*pair).score for pair in pairs)
+    # Each pair of fingers is another chance for an impostor, so they share the false match rate.
+    threshold = matcher.threshold(fmr / pairs)
+    score = Probe(probes, matcher.scorer).score(others)
     is_match = score >= threshold
     if as_json:
         figures = {"score": round(score, 2), "is_match": is_match, "threshold": round(threshold, 2)}

@@ -46,8 +46,8 @@ from .shortlist import Shortlist
 from .sqlite import Sqlite
 
 DEFAULT_FPIR = 1e-3
-SHORTLIST = 700  # templates compared in full, shared among a probe's fingers
-_LEAST_SHORTLIST = 200
+SHORTLIST = 700  # templates compared in full with each finger
+_MOST_COMPARED = 10 * SHORTLIST
 _MOST_PROBES = 40
 _MOST_OWNERS = 10  # of one finger, that a search for duplicates lists
 
@@ -287,7 +287,7 @@ class Gallery:
     def _shortlists(self, records: Records, probes: list[Template], k: int) -> list[list[int]]:
         counts = records.counts
         wanted = 2 * k * counts.templates // counts.ids
-        length = min(max(SHORTLIST // len(probes), _LEAST_SHORTLIST, wanted), counts.templates)
+        length = min(max(min(SHORTLIST, _MOST_COMPARED // len(probes)), wanted), counts.templates)
         if self._facts.server_searches:
             return [records.nearest_on_server(probe.embedding, length) for probe in probes]
         embeddings = np.stack([probe.embedding for probe in probes])

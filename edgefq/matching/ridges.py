@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
+from .. import _kernels
 from ..errors import NoFingerError
 from ..fingers.crop import Crop
 from ..fingers.hints import Hints
@@ -14,42 +14,26 @@ from ..fingers.pipeline import Failure, find_fingers
 from ..images import ImageLike, read_frame
 from ..results import Finger
 from ..runtime import Outputs, Runtime
-from ..system.forks import cached_property
+from .template import MOST_CELLS
 
 FingerSource = ImageLike | Finger
-
-_RELIABLE = 0.15  # the least chance of being found again for which a cell is worth keeping
-# Stored templates depend on these, so a change needs a new template format.
-_NEIGHBOURHOOD, _SHARED_PART = (5, 5), 0.9
 
 
 @dataclass(frozen=True)
 class Ridges:
     crop: Crop
     outputs: Outputs  # the network's, for the crop the way round that a print is
+    least_reliability: float  # the chance of being found again for which a cell is worth keeping
+    descriptors: np.ndarray  # of the cells that a template keeps
+    places: np.ndarray
+    evidence: float  # the sum of all the reliable cells' chances
+    variety: float  # how much those differ from their neighbours, which is what minutiae do
 
-    @cached_property
+    @property
     def reliability(self) -> np.ndarray:
         """For each cell, the chance of finding it in another impression; 0 if not worth keeping."""
-        cells = self.crop.cells[self.crop.as_printed]
-        chance = self.outputs["reliability"]
-        return chance * (cells & (chance > _RELIABLE))
-
-    @property
-    def evidence(self) -> float:
-        return float(self.reliability.sum())
-
-    @cached_property
-    def descriptors(self) -> np.ndarray:
-        """Each cell's, less what its neighbours share: mostly flow, which strangers share too."""
-        cells = np.ascontiguousarray(self.outputs["descriptors"].transpose(1, 2, 0))
-        return cv2.scaleAdd(cv2.blur(cells, _NEIGHBOURHOOD), -_SHARED_PART, cells)
-
-    @property
-    def variety(self) -> float:
-        """How much reliable cells differ from their neighbours, which is what minutiae do."""
-        energy = np.einsum("yxc,yxc->yx", self.descriptors, self.descriptors)
-        return float((energy * self.reliability).sum()) / self.evidence
+        cells, chance = self.crop.cells[self.crop.as_printed], self.outputs["reliability"]
+        return chance * (cells & (chance > self.least_reliability))
 
     def upright(self) -> Crop:
         """The crop, turned back by as much as the network finds it turned."""
@@ -65,7 +49,13 @@ def read_ridges(
 ) -> list[Ridges]:
     """The network `ridges` also draws the enhanced print."""
     outputs = runtime.run(network, [crop.planes[crop.as_printed] for crop in crops])
-    return [Ridges(*each) for each in zip(crops, outputs, strict=True)]
+    least = runtime.bundle.threshold("ridges", "least_reliability")
+    return [_described(*each, least) for each in zip(crops, outputs, strict=True)]
+
+
+def _described(crop: Crop, outputs: Outputs, least: float) -> Ridges:
+    maps = outputs["descriptors"], outputs["reliability"], crop.cells[crop.as_printed]
+    return Ridges(crop, outputs, least, *_kernels.describe(*maps, least, MOST_CELLS))
 
 
 def usable_ridges(

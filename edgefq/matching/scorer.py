@@ -1,29 +1,36 @@
-"""The score between two templates, and the score that impostors reach at each rate."""
+"""The score between two templates, which means the same false match rate for every kind of pair."""
 
 import math
 
-import numpy as np
-
 from .. import _kernels
+from ..errors import ModelError
 from ..runtime.bundle import Bundle
+from .calibration import calibration_of
 from .template import Template
 
 DEFAULT_FMR = 1e-4
-FMR_EXPONENTS = range(1, 10)  # a bundle holds a threshold for ten to the minus each of these
+POINTS_A_DECADE = 4  # a score rises by this much when impostors reach it ten times less often
+HIGHEST_SCORE = 100.0
 
 
 class Scorer:
     def __init__(self, bundle: Bundle) -> None:
-        self._scores = [bundle.threshold("ridges", f"fmr_1e-{n}") for n in FMR_EXPONENTS]
+        try:
+            stored = calibration_of(bundle)
+            self.calibration_id = stored.id
+            self._projection = _kernels.Projection(stored.projection)
+            self._calibration = _kernels.ScoreCalibration(*stored.numbers().values())
+        except (KeyError, TypeError, ValueError) as error:
+            folder = bundle.network("ridges").folder
+            raise ModelError(f"the score calibration in {folder} is damaged: {error!r}") from error
 
     def score(self, first: Template, second: Template) -> float:
-        """From 0 to 100."""
-        if first.to_bytes() > second.to_bytes():  # so that the order of the two cannot matter
-            first, second = second, first
-        return 100 * _kernels.match_score(first.cells, second.cells)
+        decades = self._calibration.decades(
+            first.cells(self.calibration_id, self._projection),
+            second.cells(self.calibration_id, self._projection),
+        )
+        return min(POINTS_A_DECADE * decades, HIGHEST_SCORE)
 
-    def threshold(self, fmr: float) -> float:
-        """Past the strictest that the bundle holds, its last step repeats."""
-        decades = -math.log10(fmr)
-        beyond = max(decades - FMR_EXPONENTS[-1], 0) * (self._scores[-1] - self._scores[-2])
-        return float(np.interp(decades, FMR_EXPONENTS, self._scores)) + beyond
+    @staticmethod
+    def threshold(fmr: float) -> float:
+        return -POINTS_A_DECADE * math.log10(fmr)

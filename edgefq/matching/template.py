@@ -10,7 +10,7 @@ import numpy as np
 from .. import _kernels
 from ..errors import ArgumentError, TemplateError
 from ..fingers.names import FingerName
-from ..runtime.contract import DESCRIPTOR_SIZE, EMBEDDING_SIZE
+from ..runtime.contract import EMBEDDING_SIZE
 
 FORMAT_VERSION = 2
 MOST_CELLS = 448  # which keeps a template under 16 KB
@@ -22,9 +22,7 @@ _HEADER = struct.Struct("<4sH8sH")
 _COUNT_BITS = 12
 _NAMES = (None, *FingerName)
 _CHECKSUM = struct.Struct("<I")
-_CELL_BYTES = 2 + DESCRIPTOR_SIZE // 2
-_ZERO_LEVEL = 8  # a descriptor's values are stored as four bits each
-MOST_BYTES = _HEADER.size + EMBEDDING_SIZE + MOST_CELLS * _CELL_BYTES + _CHECKSUM.size
+MOST_BYTES = _HEADER.size + EMBEDDING_SIZE + MOST_CELLS * _kernels.CELL_BYTES + _CHECKSUM.size
 EMBEDDING_BYTES = slice(_HEADER.size, _HEADER.size + EMBEDDING_SIZE)
 
 
@@ -36,10 +34,20 @@ class Template:
     model_id: str = field(compare=False)
     name: FingerName | None = field(repr=False, compare=False)
     embedding: np.ndarray = field(repr=False, compare=False)  # 512 floats of unit length
-    cells: _kernels.Cells = field(repr=False, compare=False)
+    _projected: dict[str, _kernels.Cells] = field(repr=False, compare=False, default_factory=dict)
 
     def to_bytes(self) -> bytes:
         return self._data
+
+    @property
+    def stored_cells(self) -> bytes:
+        return self._data[EMBEDDING_BYTES.stop : -_CHECKSUM.size]
+
+    def cells(self, calibration_id: str, projection: _kernels.Projection) -> _kernels.Cells:
+        """As that calibration compares them. They are made once."""
+        if calibration_id not in self._projected:
+            self._projected[calibration_id] = _kernels.Cells(self.stored_cells, projection)
+        return self._projected[calibration_id]
 
     def named(self, name: FingerName | None) -> "Template":
         """The same template, as that finger's."""
@@ -64,23 +72,24 @@ class Template:
                 f"the template has format {version}, and this edgefq reads up to {FORMAT_VERSION}"
             )
         body = data[: -_CHECKSUM.size]
-        whole = count <= MOST_CELLS and len(body) == EMBEDDING_BYTES.stop + count * _CELL_BYTES
+        whole = (
+            count <= MOST_CELLS and len(body) == EMBEDDING_BYTES.stop + count * _kernels.CELL_BYTES
+        )
         if not whole or data[len(body) :] != _CHECKSUM.pack(zlib.crc32(body)):
             raise TemplateError("the template is damaged: its length or checksum is wrong")
         if position >= len(_NAMES):
             raise TemplateError(f"the template is damaged: no finger has position {position}")
 
         embedding = np.frombuffer(body[EMBEDDING_BYTES], np.int8).astype(np.float32)
-        rows = np.frombuffer(body, np.uint8, offset=EMBEDDING_BYTES.stop)
         try:
-            cells = _kernels.Cells.unpacked(rows.reshape(-1, _CELL_BYTES))
+            _kernels.count_cells(body[EMBEDDING_BYTES.stop :])
         except ValueError as error:
             raise TemplateError(f"the template is damaged: {error}") from None
         if not (length := math.sqrt(embedding @ embedding)):
             raise TemplateError("the template is damaged: its embedding is empty")
         embedding /= length
         embedding.flags.writeable = False
-        return Template(data, model_id.hex(), _NAMES[position], embedding, cells)
+        return Template(data, model_id.hex(), _NAMES[position], embedding)
 
 
 def pack_template(
@@ -91,18 +100,14 @@ def pack_template(
     name: FingerName | None = None,
 ) -> Template:
     """Only directions matter, so each vector is scaled to fill its range of levels."""
-    levels = (_quantised(descriptors, _kernels.LARGEST_LEVEL) + _ZERO_LEVEL).view(np.uint8)
-    low, high = np.split(levels, 2, axis=1)
-    rows = np.concatenate([places.astype(np.uint8), low | (high << 4)], axis=1)
-    return _sealed(model_id, name, _quantised(embedding, 127).tobytes() + rows.tobytes())
+    levels = np.rint(embedding * (127 / (np.abs(embedding).max() + 1e-12))).astype(np.int8)
+    cells = _kernels.pack_cells(np.asarray(descriptors, np.float32), np.asarray(places, np.uint8))
+    return _sealed(model_id, name, levels.tobytes() + cells)
 
 
 def _sealed(model_id: str, name: FingerName | None, content: bytes) -> Template:
-    count = (len(content) - EMBEDDING_SIZE) // _CELL_BYTES | _NAMES.index(name) << _COUNT_BITS
+    count = (len(content) - EMBEDDING_SIZE) // _kernels.CELL_BYTES | _NAMES.index(
+        name
+    ) << _COUNT_BITS
     body = _HEADER.pack(_MAGIC, FORMAT_VERSION, bytes.fromhex(model_id), count) + content
     return Template.from_bytes(body + _CHECKSUM.pack(zlib.crc32(body)))
-
-
-def _quantised(vectors: np.ndarray, largest: int) -> np.ndarray:
-    peaks = np.abs(vectors).max(-1, keepdims=True)
-    return np.rint(vectors * (largest / (peaks + 1e-12))).astype(np.int8)

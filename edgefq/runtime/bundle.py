@@ -41,6 +41,7 @@ class Network:
     graphs: dict[str, dict[str, str]]  # by precision, the SHA-256 of each file, the graph first
     thresholds: dict[str, float]
     answers: dict[str, list[float]]  # to the fixed input of the check at load; may be empty
+    score_calibration: dict[str, Any]  # of a matching model
 
 
 class Bundle:
@@ -74,6 +75,7 @@ class Bundle:
                         for key, x in entry.get("answers", {}).items()
                         if x
                     },
+                    dict(entry.get("score_calibration", {})),
                 )
                 for name, entry in entries.items()
             }

@@ -4,6 +4,13 @@ from typing import Any
 
 # Format 1 left these to the code, so they belong to every network that it holds.
 _FORMAT_1_THRESHOLDS: dict[str, dict[str, float]] = {
+    "ridges": {
+        "least_reliability": 0.15,
+        "print_fade_from": 0.15,
+        "print_fade_to": 0.6,
+        "photo_fade_from": 0.4,
+        "photo_fade_to": 0.7,
+    },
     "finder": {
         "least_confidence": 0.68,
         "least_spine_area": 0.2,

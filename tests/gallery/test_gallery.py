@@ -17,8 +17,9 @@ from edgefq.runtime.bundle import Bundle
 
 
 def scoring_under(score, finger, number):
-    captures = (finger(number, noise) for noise in np.arange(1.5, 3, 0.02))
-    return next(each for each in captures if Scorer(Bundle()).score(each, finger(number)) < score)
+    scorer, enrolled = Scorer(Bundle()), finger(number)
+    captures = (finger(number, noise) for noise in np.arange(0.5, 3, 0.02))
+    return next(each for each in captures if score - 2 < scorer.score(each, enrolled) < score)
 
 
 def test_a_photo_finds_its_print_among_others(location, key, matcher, samples, prints):

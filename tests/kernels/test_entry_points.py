@@ -26,10 +26,15 @@ def test_no_input_crashes_a_kernel(height, width, seed, low, high):
         return np.where(odd, rng.choice(SPECIAL, shape), rng.normal(0, 3, shape)).astype(np.float32)
 
     def compare():
+        stored = _kernels.pack_cells(floats(height, 64), levels(height, 2, below=64))
         cells = _kernels.Cells(
-            levels(height, 64, below=15).view(np.int8) - 7, levels(height, 2, below=64)
+            stored, _kernels.Projection(levels(64, 64, below=43).view("i1") - 21)
         )
-        assert 0 <= _kernels.match_score(cells, cells) <= 1
+        assert 0 <= _kernels.compare(cells, cells)[0] <= 1
+        calibration = _kernels.ScoreCalibration(
+            floats(64).tolist(), low, [-9] * 8, [9] * 8, [0, high]
+        )
+        assert calibration.decades(cells, cells) >= 0
 
     def search():
         (index := _kernels.CosineIndex(width)).add(floats(height, width))
@@ -43,7 +48,10 @@ def test_no_input_crashes_a_kernel(height, width, seed, low, high):
         lambda: _kernels.measure_period(
             Region(levels(height, width)), floats(seed % 18, 2), low, high
         ),
-        lambda: _kernels.Cells.unpacked(levels(height, width)),
+        lambda: _kernels.count_cells(levels(height, width).tobytes()),
+        lambda: _kernels.describe(
+            floats(64, height, width), floats(height, width), levels(height, width) > 9, low, seed
+        ),
         compare,
         search,
     ):

@@ -4,6 +4,7 @@
 #include <random>
 #include <vector>
 
+#include "comparison.h"
 #include "cosine_index.h"
 #include "dispatch.h"
 #include "kernels.h"
@@ -51,16 +52,21 @@ int main(int count_of_arguments, char** arguments) {
   print("cosine_index", nearest);
 
   const int count = 331;
-  std::vector<int8_t> first(count * kDescriptorSize);
-  for (auto& value : first) value = int8_t(int(random() % 15) - 7);
-  std::vector<int8_t> second = first;
-  for (auto& value : second) value = random() % 3 ? value : int8_t(int(random() % 15) - 7);
-  std::vector<uint8_t> places(2 * count);
+  std::vector<float> first(count * kDescriptorSize);
+  for (auto& value : first) value = float(int(random() % 15) - 7);
+  std::vector<float> second = first;
+  for (auto& value : second) value = random() % 3 ? value : float(int(random() % 15) - 7);
+  std::vector<uint8_t> places(2 * count), stored(2 * count * kCellBytes);
   for (int i = 0; i < count; ++i) places[2 * i] = i % 19, places[2 * i + 1] = i / 19;
-  const Cells a{first.data(), places.data(), count}, b{second.data(), places.data(), count - 30};
+  pack_cells(first.data(), places.data(), count, stored.data());
+  pack_cells(second.data(), places.data(), count, &stored[count * kCellBytes]);
+  std::vector<int8_t> rows(kDescriptorSize * kDescriptorSize);
+  for (auto& value : rows) value = int8_t(int(random() % 43) - kLargestLevel);
+  const Panels projection(rows.data(), kDescriptorSize);
+  const Cells a(stored.data(), count, projection), b(&stored[count * kCellBytes], count - 30, projection);
   std::vector<float> pairs;
   for (const auto& pair : mutual_best_pairs(a, b))
     pairs.insert(pairs.end(), {float(pair.first), float(pair.second), pair.cosine});
   print("mutual_best_pairs", pairs);
-  print("match_score", std::vector<float>{match_score(a, b)});
+  print("compare", std::vector<float>{compare(a, b).similarity});
 }

@@ -11,7 +11,6 @@ from edgefq.runtime.bundle import SHIPPED
 from edgefq_training.fingers import load_fingers, training_images
 from edgefq_training.labels.examples import labelled_examples
 from edgefq_training.run import Run
-from edgefq_training.shipped.packing import fmr_thresholds
 
 
 @pytest.mark.slow
@@ -51,8 +50,3 @@ def test_labels_are_matcher_scores_of_good_and_bad_samples(prints, tmp_path):
 def test_only_the_train_split_is_trained_on(tmp_path):
     (tmp_path / "manifest.csv").write_text("path,finger,split\na.png,1,Train\nb.png,2,test\n")
     assert [image.path.name for image in training_images(tmp_path)] == ["a.png"]
-
-
-def test_thresholds_are_quantiles_and_then_follow_the_tail():
-    thresholds = fmr_thresholds(np.random.default_rng(0).exponential(1 / np.log(10), 300_000))
-    assert list(thresholds.values())[:6] == pytest.approx(np.arange(1, 7) + np.log10(2), abs=0.4)

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "comparison.h"
 #include "dispatch.h"
-#include "kernels.h"
 
 namespace edgefq {
 namespace {
@@ -16,26 +16,20 @@ constexpr float kShortestBase = 3;  // between the two pairs that propose a moti
 constexpr int kProposers = 48;      // the most alike pairs
 constexpr int kProposals = 96;
 constexpr int kRefinements = 2;
-constexpr float kPriorOverlap = 40;  // so that a sliver of overlap cannot score well by chance
 constexpr int kLanes = 16;
 
-struct Motion {
-  float cos = 1, sin = 0, x = 0, y = 0;  // the cosine and sine carry the scale
+static_assert(kAnchors % kLanes == 0);
 
-  float moved_x(float from_x, float from_y) const { return cos * from_x - sin * from_y + x; }
-  float moved_y(float from_x, float from_y) const { return sin * from_x + cos * from_y + y; }
-
-  bool plausible() const {
-    const float scale = std::sqrt(cos * cos + sin * sin);
-    return scale > kLeastScale && scale < kMostScale && cos > kLeastTurnCosine * scale;
-  }
-};
+bool is_plausible(const Motion& motion) {
+  const float scale = std::sqrt(motion.cos * motion.cos + motion.sin * motion.sin);
+  return scale > kLeastScale && scale < kMostScale && motion.cos > kLeastTurnCosine * scale;
+}
 
 // Columns of numbers, padded with weightless pairs to whole vectors.
 struct Pairs {
   int count = 0;
-  alignas(64) float from_x[kMostCells] = {}, from_y[kMostCells] = {};
-  alignas(64) float to_x[kMostCells] = {}, to_y[kMostCells] = {}, weight[kMostCells] = {};
+  alignas(64) float from_x[kAnchors] = {}, from_y[kAnchors] = {};
+  alignas(64) float to_x[kAnchors] = {}, to_y[kAnchors] = {}, weight[kAnchors] = {};
 
   float agreement(const Motion& motion, int i) const {
     const float dx = motion.moved_x(from_x[i], from_y[i]) - to_x[i];
@@ -76,7 +70,7 @@ class Fit {
     fitted.sin = (total_ * cross_ - from_x_ * to_y_ + from_y_ * to_x_) / spread;
     const float x = (to_x_ - fitted.moved_x(from_x_, from_y_)) / total_;
     const float y = (to_y_ - fitted.moved_y(from_x_, from_y_)) / total_;
-    if (!fitted.plausible()) return false;
+    if (!is_plausible(fitted)) return false;
     motion = {fitted.cos, fitted.sin, x, y};
     return true;
   }
@@ -105,47 +99,27 @@ bool find_motion(const Pairs& pairs, Motion& best) {
   return best_support > 0;
 }
 
-// How many of the first cells land on the second print. Templates may keep only every other cell.
-int overlap(const Cells& first, const Cells& second, const Motion& motion) {
-  bool covered[kGridSide][kGridSide + 1] = {};
-  for (int i = 0; i < second.count; ++i) {
-    const int x = second.places[2 * i], y = second.places[2 * i + 1];
-    covered[y][x] = covered[y][x + 1] = true;
-  }
-  int count = 0;
-  for (int i = 0; i < first.count; ++i) {
-    const float from_x = first.places[2 * i], from_y = first.places[2 * i + 1];
-    const float x = motion.moved_x(from_x, from_y) + 1, y = motion.moved_y(from_x, from_y) + 0.5f;
-    count += x >= 0 && y >= 0 && x < kGridSide && y < kGridSide && covered[int(y)][int(x)];
-  }
-  return count;
-}
-
 }  // namespace
 
-float match_score(const Cells& first, const Cells& second) {
-  std::vector<CellPair> alike = mutual_best_pairs(first, second);
-  if (alike.size() < 2) return 0;
-  const auto proposers = alike.begin() + std::min<size_t>(alike.size(), kProposers);
-  std::partial_sort(alike.begin(), proposers, alike.end(), [](const CellPair& a, const CellPair& b) {
+std::optional<Motion> align(const Cells& first, const Cells& second, std::vector<CellPair> alike) {
+  if (alike.size() < 2) return {};
+  const auto more_alike = [](const CellPair& a, const CellPair& b) {
     return a.cosine != b.cosine ? a.cosine > b.cosine : a.first < b.first;
-  });
+  };
+  std::sort(alike.begin(), alike.end(), more_alike);
 
-  float score = 0;
+  std::optional<Motion> found;
   dispatch([&] {
     Pairs pairs;
     for (const CellPair& pair : alike) {
       const int i = pairs.count++;
-      pairs.from_x[i] = first.places[2 * pair.first], pairs.from_y[i] = first.places[2 * pair.first + 1];
-      pairs.to_x[i] = second.places[2 * pair.second], pairs.to_y[i] = second.places[2 * pair.second + 1];
+      pairs.from_x[i] = float(first.x(pair.first)), pairs.from_y[i] = float(first.y(pair.first));
+      pairs.to_x[i] = float(second.x(pair.second)), pairs.to_y[i] = float(second.y(pair.second));
       pairs.weight[i] = pair.cosine * pair.cosine;
     }
-    Motion motion;
-    if (!find_motion(pairs, motion)) return;
-    const float support = pairs.support(motion);
-    score = support / (std::max(float(overlap(first, second, motion)), support) + kPriorOverlap);
+    if (Motion motion; find_motion(pairs, motion)) found = motion;
   });
-  return score;
+  return found;
 }
 
 }  // namespace edgefq
