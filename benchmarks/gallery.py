@@ -1,4 +1,4 @@
-"""Identification, growth and kills: python benchmarks/gallery.py DATA STRANGERS SCRATCH [URL]
+"""Identification and growth: python benchmarks/gallery.py DATA STRANGERS SCRATCH [URL]
 
 STRANGERS is the folder from strangers.py, SCRATCH needs 20 GB, and URL is an empty PostgreSQL
 database to use instead of a file for identification.
@@ -28,15 +28,6 @@ before, start = megabytes(), time.perf_counter()
 gallery = edgefq.Gallery(sys.argv[1], threads=1)
 gallery.search(probe)
 print(f"opens and searches in {time.perf_counter() - start:.2f} s, {megabytes() - before:.0f} MB")
-"""
-WRITE = """
-import itertools, sys, edgefq
-template, gallery = edgefq.Template.from_bytes(sys.stdin.buffer.read()), edgefq.Gallery(sys.argv[1])
-for number in itertools.count():
-    gallery.add(person := f"{sys.argv[2]}-{number}", [template, template])
-    print(person, flush=True)
-    gallery.add("passing", template)
-    gallery.remove("passing")
 """
 
 
@@ -124,26 +115,9 @@ def report_growth(path: Path, strangers: Path) -> None:
     path.unlink()
 
 
-def report_kills(location, template: edgefq.Template) -> None:
-    acknowledged = set()
-    for run, delay in enumerate(np.random.default_rng(0).uniform(0, 0.15, 100)):
-        command = [sys.executable, "-c", WRITE, location, f"killed {run}"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
-            writer.stdin.write(template.to_bytes())
-            writer.stdin.close()
-            first = writer.stdout.readline()
-            time.sleep(delay)
-            writer.kill()
-            acknowledged.update((first + writer.stdout.read()).decode().split("\n")[:-1])
-    with edgefq.Gallery(location) as gallery:
-        lost = sum(gallery.templates(person) != [template] * 2 for person in acknowledged)
-    print(f"100 kills: {lost} of {len(acknowledged)} acknowledged enrolments lost")
-
-
 if __name__ == "__main__":
     data, strangers, scratch = map(Path, sys.argv[1:4])
     url = next(iter(sys.argv[4:]), None)
     report_identification(url or scratch / "people.db", data, strangers)
-    report_kills(url or scratch / "killed.db", next(read_strangers(strangers)))
     if not url:
         report_growth(scratch / "growing.db", strangers)

@@ -20,7 +20,7 @@ from .errors import (
 )
 from .fingers.names import FingerName
 from .fingers.pipeline import Failure
-from .gallery import Enrolment, Gallery, Hit
+from .gallery import Duplicate, Enrolment, Gallery, Hit, Migration
 from .matcher import Match, Matcher
 from .matching.cosine_index import CosineIndex
 from .matching.template import Template
@@ -37,6 +37,7 @@ __all__ = [
     "CaptureState",
     "CapturedFinger",
     "CosineIndex",
+    "Duplicate",
     "DuplicateFingerError",
     "Enhancer",
     "Enrolment",
@@ -53,6 +54,7 @@ __all__ = [
     "Match",
     "Matcher",
     "Measures",
+    "Migration",
     "ModelError",
     "NoFingerError",
     "PoorFingerError",

@@ -4,7 +4,7 @@ import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Literal, NoReturn
 
 import typer
 
@@ -26,6 +26,10 @@ gallery = typer.Typer(help="Enrol people, and identify them among all.", no_args
 Location = Annotated[str, typer.Argument(metavar="GALLERY", help="A file, or a postgresql:// URL.")]
 Id = Annotated[str, typer.Argument(metavar="ID", help="Any text.")]
 Images = Annotated[list[Path], typer.Argument(help="Photos or contact prints of one person.")]
+Out = Annotated[Path, typer.Argument(help="A new file, which is itself a gallery.")]
+OutKeyFile = Annotated[
+    Path | None, typer.Option(help="Encrypt the new file with this key instead.")
+]
 Fpir = Annotated[float, typer.Option(help="The share of strangers who may match anyone.")]
 ProbeThreshold = Annotated[
     float | None,
@@ -47,6 +51,9 @@ def enroll(
     ] = False,
     allow_duplicates: Annotated[
         bool, typer.Option("--allow-duplicates", help="Even if another id has a finger.")
+    ] = False,
+    keep_crops: Annotated[
+        bool, typer.Option("--keep-crops", help="From now on, for `migrate`. Needs a key.")
     ] = False,
     threshold: Annotated[
         float | None,
@@ -71,7 +78,7 @@ def enroll(
             )
         fingers += result.fingers
         sources += [image] * len(result.fingers)
-    with Gallery(location, key=read_key(key_file), model=model) as opened:
+    with Gallery(location, key=read_key(key_file), model=model, keep_crops=keep_crops) as opened:
         try:
             done = opened.enroll(
                 person,
@@ -165,19 +172,74 @@ def list_ids(
 
 @gallery.command()
 def remove(location: Location, person: Id, key_file: options.KeyFileOption = None) -> None:
-    """Erase an id and all its templates."""
+    """Erase an id, with all its templates and crops."""
     with Gallery(location, key=read_key(key_file), create=False) as opened:
         print(f"Templates of {person!r} erased: {opened.remove(person)}")
 
 
 @gallery.command()
+def duplicates(
+    location: Location,
+    fpir: Fpir = DEFAULT_FPIR,
+    as_json: options.JsonOption = False,
+    key_file: options.KeyFileOption = None,
+    threads: options.ThreadsOption = None,
+) -> None:
+    """Show the pairs of ids that share a finger. Exits with 1 if there are any."""
+    with Gallery(location, key=read_key(key_file), create=False, threads=threads) as opened:
+        found = opened.duplicates(fpir=fpir)
+    if as_json:
+        for pair in found:
+            print(json.dumps(asdict(pair) | {"score": round(pair.score, 2)}))
+    else:
+        rows = ((pair.first, pair.second, f"{pair.score:.1f}") for pair in found)
+        print_table(("Id", "Other id", "Score"), rows, f"pairs: {len(found)}")
+    raise typer.Exit(1 if found else 0)
+
+
+@gallery.command()
+def crops(
+    location: Location,
+    action: Annotated[Literal["keep", "erase"], typer.Argument(help="keep, or erase.")],
+    key_file: options.KeyFileOption = None,
+) -> None:
+    """Keep the crop of each finger enrolled from now on, for `migrate`; or erase them all."""
+    keep = action == "keep"
+    with Gallery(location, key=read_key(key_file), create=keep, keep_crops=keep) as opened:
+        if not keep:
+            opened.erase_crops()
+    print("Crops are kept from now on" if keep else "All crops are erased, and no more are kept")
+
+
+@gallery.command()
+def migrate(
+    location: Location,
+    out: Out,
+    as_json: options.JsonOption = False,
+    key_file: options.KeyFileOption = None,
+    out_key_file: OutKeyFile = None,
+    model: options.ModelOption = None,
+    threads: options.ThreadsOption = None,
+) -> None:
+    """Make a gallery for the current model from the kept crops, and list who must enrol again."""
+    with Gallery(location, key=read_key(key_file), create=False, threads=threads) as opened:
+        done = opened.migrate(out, model=model, key=read_key(out_key_file))
+    if as_json:
+        print(json.dumps(asdict(done)))
+        return
+    rows = [(person, "all fingers") for person in done.enrol_again]
+    rows += [(person, "some fingers") for person in done.incomplete]
+    if rows:
+        print_table(("Id", "Must enrol again"), rows)
+    print(f"Wrote {out}. Ids migrated whole: {done.migrated} of {done.migrated + len(rows)}")
+
+
+@gallery.command()
 def export(
     location: Location,
-    out: Annotated[Path, typer.Argument(help="A new file, which is itself a gallery.")],
+    out: Out,
     key_file: options.KeyFileOption = None,
-    out_key_file: Annotated[
-        Path | None, typer.Option(help="Encrypt the copy with this key instead.")
-    ] = None,
+    out_key_file: OutKeyFile = None,
 ) -> None:
     """Write a consistent copy, while others go on using the gallery."""
     with Gallery(location, key=read_key(key_file), create=False) as opened:
@@ -192,6 +254,9 @@ def import_gallery(
     same_people: Annotated[
         bool, typer.Option("--same-people", help="An id in both galleries is one person.")
     ] = False,
+    restore_erased: Annotated[
+        bool, typer.Option("--restore-erased", help="Bring back what has been erased here.")
+    ] = False,
     key_file: options.KeyFileOption = None,
     source_key_file: Annotated[Path | None, typer.Option(help="The source's key.")] = None,
 ) -> None:
@@ -201,7 +266,10 @@ def import_gallery(
     with Gallery(source, key=read_key(source_key_file), create=False) as other:
         model = other.runtime
         with Gallery(location, key=read_key(key_file), model=model) as opened:
-            print(f"Templates imported: {opened.merge(other, same_people=same_people)}")
+            added = opened.merge(other, same_people=same_people, restore_erased=restore_erased)
+            print(f"Templates imported: {added}")
+            if erased := len(set(other).difference(opened)):
+                print(f"Ids left out, as they have been erased here: {erased}")
 
 
 def _refuse(cause: str) -> NoReturn:

@@ -1,99 +1,80 @@
-"""Transactions on a pool of connections, whichever the database."""
+"""Connections and transactions, whichever the database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from ..errors import GalleryError
+from . import forks
+
+PATIENCE = 120  # seconds for others' transactions to finish
+
+Rows = list[tuple[Any, ...]]
 
 
-class Transaction:
-    def __init__(self, execute: Callable[[str, Sequence[object]], Any]) -> None:
-        self._execute = execute
+class Connection(ABC):
+    """It belongs to the process that made it. In a forked child it is as good as closed."""
 
-    def run(self, sql: str, *values: object) -> Any:
-        """The cursor. `sql` marks its values with question marks."""
+    def __init__(self, driver: Any) -> None:
+        self._driver = driver
+        forks.watch(self)
+
+    def run(self, sql: str, *values: object) -> Rows:
+        """`sql` marks its values with question marks."""
+        if self._driver is None:
+            raise GalleryError("a forked child cannot finish its parent's call to a gallery")
         return self._execute(sql, values)
 
-    def among(self, sql: str, values: Sequence[object]) -> Any:
+    def among(self, sql: str, values: Sequence[object]) -> Rows:
         """For SQL that ends with IN."""
         return self.run(f"{sql} ({', '.join('?' * len(values))})", *values)
+
+    def close(self) -> None:
+        """Rolls back whatever is not committed."""
+        with forks.no_fork:
+            driver, self._driver = self._driver, None
+            if driver is not None:
+                driver.close()
+
+    def after_fork(self) -> None:
+        forks.never_close(self._driver)
+        self._driver = None
+
+    @abstractmethod
+    def _execute(self, sql: str, values: Sequence[object]) -> Rows: ...
 
 
 class Database(ABC):
     BYTES: str  # the type of a column of them
     NUMBER: str
-    BEGIN_READING: Sequence[str]  # on a snapshot
-    BEGIN_WRITING: Sequence[str]  # as the only writer
     HAS_VECTORS: bool  # whether it can search embeddings itself
 
     def __init__(self, name: str, error_type: type[Exception]) -> None:
         self.name = name  # for messages, so without a password
         self._error_type = error_type
-        self._idle: list[Any] = []
         self._closed = False
 
     @contextmanager
-    def transaction(self, writing: bool = False) -> Iterator[Transaction]:
-        with self._connection(self.BEGIN_WRITING if writing else self.BEGIN_READING) as connection:
-            yield Transaction(partial(self._execute, connection))
-            connection.execute("COMMIT")
-
-    def close(self) -> None:
-        self._closed = True
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
-
-    @abstractmethod
-    def holds_gallery(self, transaction: Transaction) -> bool:
-        """False if one can be made here. Raises if something else is in the way."""
-
-    @abstractmethod
-    def prepare(self) -> None:
-        """For once the gallery is known to be one that this version may change."""
-
-    @abstractmethod
-    def forget_history(self) -> None:
-        """Drops whatever the database keeps of overwritten rows, as far as a client can."""
-
-    @abstractmethod
-    def _connect(self) -> Any: ...
-
-    def _execute(self, connection: Any, sql: str, values: Sequence[object]) -> Any:
-        return connection.execute(sql, values)
-
-    @contextmanager
-    def _connection(self, first: Sequence[str] = ()) -> Iterator[Any]:
+    def transaction(self, writing: bool = False) -> Iterator[Connection]:
+        """On a snapshot, or as the only writer. It is committed unless the block raises."""
         if self._closed:
             raise GalleryError(f"{self.name} has been closed")
         try:
-            connection = self._started(first)
-            try:
+            with self._transaction(writing) as connection:
                 yield connection
-            except BaseException:
-                connection.close()  # which rolls back, whatever state it is in
-                raise
         except self._error_type as error:
             raise GalleryError(f"{self.name}: {str(error).strip()}") from error
-        self._idle.append(connection)
-        if self._closed:
-            self.close()
 
-    def _started(self, statements: Sequence[str]) -> Any:
-        while True:
-            try:
-                connection, reused = self._idle.pop(), True
-            except IndexError:
-                connection, reused = self._connect(), False
-            try:
-                for statement in statements:
-                    connection.execute(statement)
-                return connection
-            except self._error_type:
-                lost = reused and getattr(connection, "closed", False)  # as when a server restarts
-                connection.close()
-                if not lost:
-                    raise
+    def close(self) -> None:
+        self._closed = True
+
+    @abstractmethod
+    def holds_gallery(self, connection: Connection) -> bool:
+        """False if one can be made here. Raises if something else is in the way."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """For once the gallery is known to be one that this version may change."""
+
+    @abstractmethod
+    def _transaction(self, writing: bool) -> AbstractContextManager[Connection]: ...

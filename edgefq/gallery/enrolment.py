@@ -1,6 +1,6 @@
 """What `Gallery.enroll` checks, and what it then stores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import ArgumentError, NoFingerError, PoorFingerError
@@ -10,7 +10,7 @@ from ..matching.scorer import DEFAULT_FMR, Scorer
 from ..matching.template import Template
 from ..results import Finger
 from .ranking import Hit
-from .records import Records
+from .records import Entry, Records
 
 _SAME_IMAGE = 0.998  # the cosine of embeddings; another backend's rounding stays above it
 
@@ -54,23 +54,15 @@ def _checked_template(matcher: Matcher, finger: Finger, index: int, allow_poor: 
     raise PoorFingerError(message, index, finger.enrolment_feedback)
 
 
-def duplicate_probes(templates: Sequence[Template]) -> list[list[Template]]:
-    """Each finger alone, then all together. Without names, as someone may show the wrong hand."""
-    unnamed = [template.named(None) for template in templates]
-    return [[each] for each in unnamed] + [unnamed] * (len(unnamed) > 1)
-
-
-def other_owners(person: str, hits: Iterable[Hit]) -> tuple[Hit, ...]:
-    """The best match of each other id, best first."""
-    owners: dict[str, Hit] = {}
-    for hit in sorted(hits, key=lambda hit: -hit.score):
-        if hit.is_match and hit.id != person:
-            owners.setdefault(hit.id, hit)
-    return tuple(owners.values())
-
-
-def same_image(first: Template, second: Template) -> bool:
-    return float(first.embedding @ second.embedding) >= _SAME_IMAGE
+def store(records: Records, person: str, entries: Sequence[Entry]) -> int:
+    """Adds those whose image the id does not have yet, and says how many that was."""
+    present = list(records.templates_of(person).values())
+    before = len(present)
+    for entry in entries:
+        if not any(_same_image(entry.template, each) for each in present):
+            records.add(entry)
+            present.append(entry.template)
+    return len(present) - before
 
 
 def erase_superseded(
@@ -80,10 +72,15 @@ def erase_superseded(
 
     def supersedes(new: Template, old: Template) -> bool:
         if new.name and old.name:
-            return new.name == old.name or same_image(new, old)
+            return new.name == old.name or _same_image(new, old)
         return scorer.score(new, old) >= scorer.threshold(DEFAULT_FMR)
 
     present = records.templates_of(person)
     slots = [slot for slot, old in present.items() if any(supersedes(x, old) for x in templates)]
-    records.erase(person, slots)
+    for slot in slots:
+        records.erase(slot)
     return len(slots)
+
+
+def _same_image(first: Template, second: Template) -> bool:
+    return float(first.embedding @ second.embedding) >= _SAME_IMAGE

@@ -1,11 +1,10 @@
 """People's templates under their ids, in a file or on a server."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
 from itertools import chain, islice
-from numbers import Real
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +14,6 @@ from ..errors import (
     DuplicateFingerError,
     ExistingIdError,
     GalleryError,
-    NoFingerError,
-    TemplateError,
     UnknownIdError,
     check_count,
 )
@@ -25,21 +22,20 @@ from ..matcher import Match, Matcher
 from ..matching.scorer import DEFAULT_FMR, Scorer
 from ..matching.template import Template
 from ..results import Finger
-from ..runtime import Model, shared_runtime
-from ..system.files import new_file
+from ..runtime import Model, Runtime, shared_runtime
+from ..system.extras import require
+from .arguments import MOST_FINGERS, Fingers, check_rate, checked_templates, listed, probe_templates
+from .copying import copy_entries, merge_entries
 from .database import Database
-from .enrolment import (
-    Enrolment,
-    duplicate_probes,
-    enrolled_templates,
-    erase_superseded,
-    other_owners,
-    same_image,
-)
+from .draft import draft
+from .duplicates import MOST_OWNERS, Duplicate, other_owners
+from .enrolment import Enrolment, enrolled_templates, erase_superseded, store
+from .ids import check_new_id
+from .kept_crop import pack_crop
 from .kept_model import kept_bundle
-from .postgres import SCHEMES, Postgres
+from .migration import Migration, migrated_entry, outcome
 from .ranking import Hit, one_to_one, rank
-from .records import Records, check_new_id
+from .records import Entry, Records, open_records
 from .schema import open_schema
 from .sealing import key_bytes
 from .shortlist import Shortlist
@@ -48,11 +44,9 @@ from .sqlite import Sqlite
 DEFAULT_FPIR = 1e-3
 SHORTLIST = 700  # templates compared in full with each finger
 _MOST_COMPARED = 10 * SHORTLIST
-_MOST_PROBES = 40
-_MOST_OWNERS = 10  # of one finger, that a search for duplicates lists
+_READ_AHEAD = 4096  # entries, or 64 MB
 
 Location = str | os.PathLike[str]
-Fingers = Finger | Template | Iterable[Finger | Template]
 
 
 class Gallery:
@@ -66,8 +60,14 @@ class Gallery:
         model: Model = None,
         create: bool = True,
         threads: int | None = None,
+        keep_crops: bool = False,
     ) -> None:
-        """A file's path, or a `postgresql://` URL. With a `key`, templates are encrypted."""
+        """A file's path, or a `postgresql://` URL. With a `key`, templates are encrypted.
+
+        After `keep_crops`, the gallery keeps the crop of each finger that any program enrols.
+        """
+        if keep_crops and key is None:
+            raise ArgumentError("crops are kept only in an encrypted gallery: give a key")
         self._key = None if key is None else key_bytes(key)
         self.runtime = shared_runtime(model, threads=threads)
         self._database = _database(location, create)
@@ -84,15 +84,22 @@ class Gallery:
                     kept_bundle(self._database, self.model_id), threads=threads
                 )
             self._scorer = Scorer(self.runtime.bundle)
+            if keep_crops and not self.keeps_crops:
+                self._keep_crops(True)
         except BaseException:
             self.close()
             raise
         self._shortlist = Shortlist(self.runtime.threads)
 
-    @cached_property
+    @property
     def matcher(self) -> Matcher:
         """Makes templates that this gallery takes, whichever model edgefq ships by now."""
         return Matcher(self.runtime)
+
+    @property
+    def keeps_crops(self) -> bool:
+        with self._records() as records:
+            return records.keeps_crops
 
     def enroll(
         self,
@@ -114,10 +121,12 @@ class Gallery:
         same fingers.
         """
         check_new_id(id)
-        _check_rate("fpir", fpir)
-        given = _listed(fingers)
-        templates = self._checked(enrolled_templates(self.matcher, given, names, allow_poor))
-        with self._records(writing=True) as records:
+        check_rate("fpir", fpir)
+        given = listed(fingers)
+        templates = enrolled_templates(self.matcher, given, names, allow_poor)
+        checked_templates(templates, self.model_id)
+
+        def owners_in(records: Records) -> tuple[Hit, ...]:
             if not append and records.slots_of(id):
                 raise ExistingIdError(f"id {id!r} is already enrolled")
             owners = self._other_owners(records, id, templates, fpir)
@@ -125,40 +134,56 @@ class Gallery:
                 ids = tuple(hit.id for hit in owners)
                 named = ", ".join(map(repr, ids))
                 raise DuplicateFingerError(f"a finger is already enrolled as {named}", ids)
+            return owners
+
+        # A writer holds up everyone, so it searches only if the gallery has changed since this.
+        with self._records() as records:
+            searched, owners = records.version(), owners_in(records)
+        with self._records(writing=True) as records:
+            if records.version() != searched:
+                owners = owners_in(records)
+            crops = (
+                pack_crop(each.source) if records.keeps_crops and isinstance(each, Finger) else None
+                for each in given
+            )
+            entries = [Entry(id, *each) for each in zip(templates, crops, strict=True)]
             replaced = erase_superseded(records, id, templates, self._scorer) if replace else 0
-            present, added = list(records.templates_of(id).values()), 0
-            for template in templates:
-                if not any(same_image(template, each) for each in present):
-                    records.add(id, template)
-                    present.append(template)
-                    added += 1
+            added = store(records, id, entries)
         if replaced:
             self._forget_removed()
         return Enrolment(added, replaced, owners)
 
     def add(self, id: str, templates: Template | Iterable[Template]) -> None:
         """Beside any that the id already has, without the checks of `enroll`."""
-        self.add_many((id, template) for template in self._checked(templates))
+        self.add_many((id, template) for template in checked_templates(templates, self.model_id))
 
     def add_many(self, entries: Iterable[tuple[str, Template]]) -> None:
         """All of them or none, in one transaction."""
+        rest = iter(entries)
+        first = list(islice(rest, _READ_AHEAD))  # so that nobody waits while they are being made
         with self._records(writing=True) as records:
-            for person, template in entries:
+            for person, template in chain(first, rest):
                 check_new_id(person)
-                records.add(person, *self._checked([template]))
+                checked_templates([template], self.model_id)
+                records.add(Entry(person, template))
 
     def remove(self, id: str) -> int:
-        """Erases all of an id's templates, and says how many there were."""
+        """Erases all of an id's templates and crops, and says how many templates there were."""
         with self._records(writing=True) as records:
             if not (slots := records.slots_of(id)):
                 raise self._unknown(id)
-            records.erase(id, slots)
+            for slot in slots:
+                records.erase(slot)
         self._forget_removed()
         return len(slots)
 
+    def erase_crops(self) -> None:
+        """Erases every crop, and keeps no more. The templates stay."""
+        self._keep_crops(False)
+
     def verify(self, id: str, probe: Fingers, *, fmr: float = DEFAULT_FMR) -> Match:
         """Whether the fingers are this id's. `fmr` is the share of impostors who may pass."""
-        _check_rate("fmr", fmr)
+        check_rate("fmr", fmr)
         probes = self._probes(probe)
         if not (enrolled := self.templates(id)):
             raise self._unknown(id)
@@ -169,10 +194,25 @@ class Gallery:
 
         `fpir` is the share of searches for a stranger that may find a match, at any size.
         """
-        _check_rate("fpir", fpir)
+        check_rate("fpir", fpir)
         probes, k = self._probes(probe), check_count("k", k)
         with self._records() as records:
             return self._search(records, probes, k, fpir)
+
+    def duplicates(self, *, fpir: float = DEFAULT_FPIR) -> list[Duplicate]:
+        """The pairs of ids that `enroll` would not have let in together, surest first."""
+        check_rate("fpir", fpir)
+        scores: dict[tuple[str, str], float] = {}
+        for person in self:
+            templates = self.templates(person)
+            for start in range(0, len(templates), MOST_FINGERS):
+                with self._records() as records:
+                    some = templates[start : start + MOST_FINGERS]
+                    for hit in self._other_owners(records, person, some, fpir):
+                        pair = (min(person, hit.id), max(person, hit.id))
+                        scores[pair] = max(hit.score, scores.get(pair, 0))
+        found = (Duplicate(*pair, score) for pair, score in sorted(scores.items()))
+        return sorted(found, key=lambda each: -each.score)
 
     def templates(self, id: str) -> list[Template]:
         """In the order they were added; none for an unknown id."""
@@ -186,36 +226,30 @@ class Gallery:
 
     def export(self, path: Location, *, key: str | bytes | None = None) -> None:
         """Writes a copy as a new gallery file, encrypted with `key` or else with this one's."""
-        if Path(path).exists():
-            raise ArgumentError(f"{path} exists, and an export never writes over a file")
-        key, model = self._key if key is None else key, self.runtime
-        with new_file(Path(path)) as partial, Gallery(partial, key=key, model=model) as copy:
-            copy.merge(self)
+        self._copy(path, key, self.runtime, lambda entry: entry)
 
-    def merge(self, other: "Gallery", *, same_people: bool = False) -> int:
+    def migrate(
+        self, path: Location, *, model: Model = None, key: str | bytes | None = None
+    ) -> Migration:
+        """As `export`, but for the shipped model or another, with templates made from the crops."""
+        matcher = Matcher(model, threads=self.runtime.threads)
+        return outcome(*self._copy(path, key, matcher.runtime, partial(migrated_entry, matcher)))
+
+    def merge(
+        self, other: "Gallery", *, same_people: bool = False, restore_erased: bool = False
+    ) -> int:
         """Adds all that `other` has and this lacks, or nothing; says how many templates that was.
 
         An id that has other templates here is refused, unless `same_people` says that it is meant.
+        What has been erased here stays so, unless `restore_erased` is set.
         """
         if other.model_id != self.model_id:
             raise GalleryError(
                 f"{other._database.name} holds templates of model {other.model_id}, and "
                 f"{self._database.name} of {self.model_id}"
             )
-        added = 0
-        with other._records() as source, self._records(writing=True) as records:
-            for person in source.templates_by_id():
-                present = set(records.templates_of(person).values())
-                offered = source.templates_of(person).values()
-                if present and present.isdisjoint(offered) and not same_people:
-                    raise GalleryError(
-                        f"nothing was imported: both galleries have an id {person!r}, with no "
-                        "template in common. If such ids are the same people, say so"
-                    )
-                for template in (each for each in offered if each not in present):
-                    records.add(person, template)
-                    added += 1
-        return added
+        with self._records(writing=True) as records, other._records() as source:
+            return merge_entries(source, records, same_people, restore_erased)
 
     def close(self) -> None:
         self._database.close()
@@ -244,15 +278,30 @@ class Gallery:
     def __repr__(self) -> str:
         return f"Gallery({self._database.name!r})"
 
-    @contextmanager
-    def _records(self, writing: bool = False) -> Iterator[Records]:
-        with self._database.transaction(writing) as transaction:
-            yield (records := Records(transaction, self._facts, self._database.name))
-            if writing:
-                records.save_counts()
+    def _records(self, writing: bool = False) -> AbstractContextManager[Records]:
+        return open_records(self._database, self._facts, writing)
+
+    def _keep_crops(self, keeping: bool) -> None:
+        with self._records(writing=True) as records:
+            records.keep_crops(keeping)
+
+    def _copy(
+        self,
+        path: Location,
+        key: str | bytes | None,
+        runtime: Runtime,
+        convert: Callable[[Entry], Entry | None],
+    ) -> tuple[dict[str, int], dict[str, int]]:
+        """How many templates each id has here, and in the copy."""
+        if not _is_path(path):
+            raise ArgumentError("a new gallery is written to a file, which a server can import")
+        key = self._key if key is None else key_bytes(key)
+        with draft(Path(path)) as database:
+            facts = open_schema(database, runtime.bundle, key, create=True)
+            with open_records(database, facts, writing=True) as copy:
+                return copy_entries(self._records, copy, convert), copy.templates_by_id()
 
     def _forget_removed(self) -> None:
-        self._database.forget_history()
         with self._records() as records:
             self._shortlist.forget_removed(records)
 
@@ -262,10 +311,8 @@ class Gallery:
     def _other_owners(
         self, records: Records, person: str, templates: list[Template], fpir: float
     ) -> tuple[Hit, ...]:
-        searches = (
-            self._search(records, x, _MOST_OWNERS, fpir) for x in duplicate_probes(templates)
-        )
-        return other_owners(person, chain.from_iterable(searches))
+        search = partial(self._search, records, k=MOST_OWNERS, fpir=fpir)
+        return other_owners(search, person, templates)
 
     def _search(self, records: Records, probes: list[Template], k: int, fpir: float) -> list[Hit]:
         if not records.counts.templates:
@@ -273,16 +320,7 @@ class Gallery:
         return rank(records, probes, self._shortlists(records, probes, k), self._scorer, k, fpir)
 
     def _probes(self, probe: Fingers) -> list[Template]:
-        """Without any finger that shows no usable ridges, if another does."""
-        templates, failure = [], None
-        for each in _listed(probe):
-            try:
-                templates.append(self.matcher.template(each) if isinstance(each, Finger) else each)
-            except NoFingerError as error:
-                failure = error
-        if failure and not templates:
-            raise failure
-        return self._checked(templates)
+        return checked_templates(probe_templates(self.runtime, probe), self.model_id)
 
     def _shortlists(self, records: Records, probes: list[Template], k: int) -> list[list[int]]:
         counts = records.counts
@@ -293,39 +331,17 @@ class Gallery:
         embeddings = np.stack([probe.embedding for probe in probes])
         return self._shortlist.nearest(records, embeddings, length)
 
-    def _checked(self, given: Template | Iterable[Template]) -> list[Template]:
-        templates = list(given) if isinstance(given, Iterable) else [given]
-        if not templates or not all(isinstance(each, Template) for each in templates):
-            raise ArgumentError("a gallery takes a template, or a list of one or more")
-        for template in templates:
-            if template.model_id != self.model_id:
-                raise TemplateError(
-                    f"the template was made by model {template.model_id}, and the gallery holds "
-                    f"those of {self.model_id}: make it with the gallery's own matcher"
-                )
-        return templates
-
-
-def _listed(given: Fingers) -> list[Finger | Template]:
-    """Empty only if an assessment found no finger, or the caller gave none."""
-    fingers = list(islice(given, _MOST_PROBES + 1)) if isinstance(given, Iterable) else [given]
-    if not all(isinstance(each, Finger | Template) for each in fingers):
-        raise ArgumentError("a gallery takes fingers from an Assessor or a Capture, or templates")
-    if len(fingers) > _MOST_PROBES:
-        raise ArgumentError(
-            f"a call takes up to {_MOST_PROBES} fingers or templates, of one person"
-        )
-    return fingers
-
-
-def _check_rate(name: str, rate: float) -> None:
-    if not (isinstance(rate, Real) and 1e-9 <= rate <= 0.1):
-        raise ArgumentError(f"{name} must be from 1e-09 to 0.1, not {rate!r}")
-
 
 def _database(location: Location, create: bool) -> Database:
-    if isinstance(location, str) and location.startswith(SCHEMES):
+    if isinstance(location, str) and location.startswith(("postgresql://", "postgres://")):
+        require("psycopg", extra="postgres")
+        from .postgres import Postgres
+
         return Postgres(location)
-    if not isinstance(location, str | os.PathLike) or "://" in os.fspath(location):
+    if not _is_path(location):
         raise ArgumentError("a gallery is at a file's path, or at a postgresql:// URL")
     return Sqlite(Path(location), create)
+
+
+def _is_path(location: Location) -> bool:
+    return isinstance(location, str | os.PathLike) and "://" not in os.fspath(location)

@@ -28,7 +28,7 @@ def kept_bundle(database: Database, model_id: str) -> Bundle:
 def _unpacked(database: Database) -> Bundle:
     """Its files lie in a private folder for as long as the bundle lasts."""
     with database.transaction() as transaction:
-        files = transaction.run("SELECT name, content FROM edgefq_model").fetchall()
+        files = transaction.run("SELECT name, content FROM edgefq_model")
     folder = Path(tempfile.mkdtemp(prefix="edgefq-model-"))
     try:
         for name, content in files:

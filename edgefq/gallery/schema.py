@@ -1,15 +1,17 @@
 """A gallery's tables, and the facts that are checked before it is used."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..errors import GalleryError
 from ..runtime.bundle import Bundle
-from .database import Database, Transaction
+from .database import Connection, Database
 from .kept_model import model_files
 from .sealing import Seal
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+KEEPS_CROPS = "keeps crops"  # a fact that is there or not
 _KEY_PROOF = b"edgefq gallery key"
 
 # A template has a numbered slot. Slots are overwritten and used again, never deleted or resized:
@@ -25,6 +27,14 @@ _TABLES = (
     "CREATE INDEX edgefq_slots_changed ON edgefq_slots (changed)",
     "CREATE TABLE edgefq_templates (slot {number} PRIMARY KEY, data {bytes} NOT NULL)",
 )
+# A backup of format 1 that is restored on a server leaves these tables there, out of date.
+_FORMAT_2 = (
+    "CREATE TABLE IF NOT EXISTS edgefq_history (changes {number} PRIMARY KEY, stamp {number})",
+    "CREATE TABLE IF NOT EXISTS edgefq_erased (digest {bytes} PRIMARY KEY)",
+    "CREATE TABLE IF NOT EXISTS edgefq_crops (slot {number} PRIMARY KEY, data {bytes} NOT NULL)",
+    "DELETE FROM edgefq_history",
+    "DELETE FROM edgefq_crops",
+)
 _EMBEDDINGS = "CREATE TABLE edgefq_embeddings (slot {number} PRIMARY KEY, data {bytes} NOT NULL)"
 _VECTORS = (
     "CREATE EXTENSION IF NOT EXISTS vector",
@@ -36,54 +46,85 @@ _VECTORS = (
 
 @dataclass(frozen=True)
 class Facts:
+    name: str
     model_id: str
+    salt: bytes | None  # of the key, if there is one
     seal: Seal
     server_searches: bool  # which it cannot do among encrypted embeddings
 
 
 def open_schema(database: Database, bundle: Bundle, key: str | bytes | None, create: bool) -> Facts:
-    with database.transaction() as transaction:
-        exists = database.holds_gallery(transaction)
+    with database.transaction() as connection:
+        exists = database.holds_gallery(connection)
     if not exists and not create:
         raise GalleryError(f"{database.name} holds no gallery")
-    with database.transaction(writing=not exists) as transaction:
-        if not exists and not database.holds_gallery(transaction):
-            _create(database, transaction, bundle, key)
-        facts = dict(transaction.run("SELECT name, value FROM edgefq_facts").fetchall())
-    checked = _checked(database, facts, key)
+    with database.transaction(writing=not exists) as connection:
+        if not exists and not database.holds_gallery(connection):
+            _create(database, connection, bundle, key)
+        stored = _stored_facts(database, connection)
+    facts = _checked(database, stored, key)
     database.prepare()
-    return checked
+    return facts
+
+
+def current_facts(database: Database, connection: Connection, opened: Facts) -> dict[str, bytes]:
+    """They are read in every transaction, as a restore may have put anything in their place."""
+    stored = _stored_facts(database, connection)
+    if (stored.get("model"), stored.get("salt")) != (opened.model_id.encode(), opened.salt):
+        raise GalleryError(f"{database.name} has been replaced by another gallery: open it again")
+    return stored
+
+
+def upgrade(database: Database, connection: Connection) -> None:
+    """From format 1, with the first change. Reading never needs it."""
+    _define(database, connection, _FORMAT_2)
+    connection.run(
+        "UPDATE edgefq_facts SET value = ? WHERE name = 'format'", b"%d" % FORMAT_VERSION
+    )
 
 
 def _create(
-    database: Database, transaction: Transaction, bundle: Bundle, key: str | bytes | None
+    database: Database, connection: Connection, bundle: Bundle, key: str | bytes | None
 ) -> None:
     embeddings = _VECTORS if database.HAS_VECTORS and key is None else (_EMBEDDINGS,)
-    for statement in (*_TABLES, *embeddings):
-        transaction.run(statement.format(bytes=database.BYTES, number=database.NUMBER))
+    _define(database, connection, (*_TABLES, *embeddings, *_FORMAT_2))
     facts = {"format": b"%d" % FORMAT_VERSION, "model": bundle.network("ridges").id.encode()}
     if key is not None:
         salt = os.urandom(16)
         facts |= {"salt": salt, "key proof": Seal(key, salt).close(_KEY_PROOF, b"")}
     for table, rows in (("edgefq_facts", facts), ("edgefq_model", model_files(bundle))):
         for row in rows.items():
-            transaction.run(f"INSERT INTO {table} VALUES (?, ?)", *row)
+            connection.run(f"INSERT INTO {table} VALUES (?, ?)", *row)
 
 
-def _checked(database: Database, facts: dict[str, bytes], key: str | bytes | None) -> Facts:
-    name = database.name
+def _define(database: Database, connection: Connection, statements: Iterable[str]) -> None:
+    for statement in statements:
+        connection.run(statement.format(bytes=database.BYTES, number=database.NUMBER))
+
+
+def _stored_facts(database: Database, connection: Connection) -> dict[str, bytes]:
+    stored = dict(connection.run("SELECT name, value FROM edgefq_facts"))
     try:
-        if (version := int(facts["format"])) != FORMAT_VERSION:
-            raise GalleryError(
-                f"{name} has format {version}, and this edgefq reads {FORMAT_VERSION}"
-            )
-        model_id = facts["model"].decode()
-        if ("salt" in facts) != (key is not None):
+        version = int(stored["format"])
+    except (KeyError, ValueError, TypeError) as error:
+        raise GalleryError(f"{database.name} is damaged: {error!r} in its facts") from error
+    if not 1 <= version <= FORMAT_VERSION:
+        raise GalleryError(
+            f"{database.name} has format {version}, and this edgefq reads up to {FORMAT_VERSION}"
+        )
+    return stored
+
+
+def _checked(database: Database, stored: dict[str, bytes], key: str | bytes | None) -> Facts:
+    name, salt = database.name, stored.get("salt")
+    try:
+        model_id = stored["model"].decode()
+        if (salt is None) != (key is None):
             cause = "is encrypted: give its key" if key is None else "is not encrypted: give no key"
             raise GalleryError(f"{name} {cause}")
-        seal = Seal(key, facts.get("salt", b""))
-        if key is not None and seal.open(facts["key proof"], b"") != _KEY_PROOF:
+        seal = Seal(key, salt or b"")
+        if key is not None and seal.open(stored["key proof"], b"") != _KEY_PROOF:
             raise GalleryError(f"this is not the key of {name}")
     except (KeyError, ValueError, TypeError, AttributeError) as error:
         raise GalleryError(f"{name} is damaged: {error!r} in its facts") from error
-    return Facts(model_id, seal, database.HAS_VECTORS and key is None)
+    return Facts(name, model_id, salt, seal, database.HAS_VECTORS and key is None)

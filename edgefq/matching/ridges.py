@@ -16,7 +16,7 @@ from ..results import Finger
 from ..runtime import Outputs, Runtime
 from .template import MOST_CELLS
 
-FingerSource = ImageLike | Finger
+FingerSource = ImageLike | Finger | Crop
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,8 @@ def clearest(found: list[Ridges]) -> Ridges:
 
 
 def _crops(runtime: Runtime, source: FingerSource, hints: Hints) -> Sequence[Crop]:
+    if isinstance(source, Crop):  # as a gallery keeps one
+        return [source]
     if isinstance(source, Finger):
         return [source.source]
     found = find_fingers(runtime, read_frame(source, hints.color), hints)

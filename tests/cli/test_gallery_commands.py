@@ -2,6 +2,9 @@ import json
 
 import cv2
 
+import edgefq
+from edgefq.runtime.catalogue import RELEASED
+
 
 def test_from_enrolment_to_removal(edgefq_command, samples, prints, contact, tmp_path):
     def gallery(*arguments):
@@ -25,5 +28,28 @@ def test_from_enrolment_to_removal(edgefq_command, samples, prints, contact, tmp
     gallery("export", "a.db", "copy.db")
     assert gallery("remove", "a.db", "[b]Ann").returncode == 0
     assert gallery("list", "a.db", "--json").stdout == '{"id": "Bo", "templates": 1}\n'
-    assert "imported: 1" in gallery("import", "a.db", "copy.db", "--source-key-file", "key").stdout
-    assert "[b]Ann" in gallery("list", "a.db").stdout
+    importing = ("import", "a.db", "copy.db", "--source-key-file", "key")
+    assert "erased here: 1" in gallery(*importing).stdout
+    assert "imported: 1" in gallery(*importing, "--restore-erased").stdout
+    swept = gallery("duplicates", "a.db")
+    assert swept.returncode == 1 and "[b]Ann" in swept.stdout and "Bo" in swept.stdout
+
+
+def test_from_kept_crops_to_a_new_model(edgefq_command, samples, tmp_path):
+    def gallery(*arguments):
+        return edgefq_command("gallery", *arguments, "--key-file", "key", cwd=tmp_path)
+
+    (tmp_path / "key").write_text(key := "0123456789abcdef0123")
+    earlier = next(RELEASED.iterdir()).name
+    with edgefq.Gallery(tmp_path / "a.db", key=key, model=earlier) as opened:
+        opened.add("Bo", opened.matcher.template(samples / "print_2.png"))
+    options = ("--keep-crops", "--allow-duplicates", "--finger", "left_ring", "--threshold", "10")
+    assert gallery("enroll", "a.db", "Ann", samples / "print_1.png", *options).returncode == 0
+    done = json.loads(gallery("migrate", "a.db", "b.db", "--json").stdout)
+    assert done == {"migrated": 1, "incomplete": [], "enrol_again": ["Bo"]}
+    assert gallery("crops", "b.db", "erase").returncode == 0
+    with edgefq.Gallery(tmp_path / "b.db", key=key) as opened:
+        assert opened.templates("Ann")[0].name == "LEFT_RING" and not opened.keeps_crops
+    verifying = ("verify", "b.db", "Ann", samples / "finger.jpg")
+    assert gallery(*verifying).returncode == 0
+    assert "no finger scores 100" in gallery(*verifying, "--threshold", "100").stderr

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import uuid
 
@@ -25,6 +26,21 @@ def location(request, tmp_path):
 @pytest.fixture(params=[None, "correct horse battery staple"], ids=["plain", "encrypted"])
 def key(request):
     return request.param
+
+
+@pytest.fixture
+def in_child():
+    """Starts a function in a forked child, and gives one that waits for its exit code."""
+    children = []
+
+    def start(work):
+        children.append(child := multiprocessing.get_context("fork").Process(target=work))
+        child.start()
+        return lambda: child.join(60) or child.exitcode
+
+    yield start
+    for child in children:
+        child.kill()
 
 
 @pytest.fixture(scope="session")

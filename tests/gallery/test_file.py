@@ -1,6 +1,7 @@
 """What is promised of a gallery's file."""
 
 import json
+import os
 import resource
 import shutil
 import signal
@@ -71,6 +72,57 @@ def test_a_full_disk_leaves_it_as_it_was(path, finger):
         assert list(gallery) == ["0", "1", "2", "3"]
 
 
+@pytest.mark.parametrize("later_adds", [0, 1, 5])
+@pytest.mark.parametrize("restore", [shutil.copy, shutil.move])
+def test_a_copy_of_the_idle_file_can_be_put_back_while_it_is_open(
+    path, finger, restore, later_adds
+):
+    with Gallery(path) as gallery, Gallery(path) as other:
+        gallery.add("3", finger(3))
+        backup = shutil.copy(path, path.parent.parent)
+        gallery.remove("3")
+        assert not gallery.search(finger(3))[0].is_match
+        restore(backup, path)
+        other.add_many((str(n), finger(n)) for n in range(10, 10 + later_adds))
+        assert all(gallery.search(finger(int(person)))[0].id == person for person in gallery)
+        assert len(gallery) == 4 + later_adds
+
+
+def test_nothing_is_written_in_the_clear_to_an_encrypted_file_put_in_its_place(path, finger):
+    with Gallery(path) as gallery:
+        Gallery(other := path.with_name("other.db"), key="k" * 16).close()
+        other.replace(path)
+        with pytest.raises(GalleryError, match="replaced by another gallery"):
+            gallery.add("a", finger(1))
+        path.unlink()
+        with pytest.raises(GalleryError, match="No such file"):
+            gallery.add("a", finger(1))
+
+
+def test_a_killed_export_leaves_nothing(path, in_child):
+    def export():
+        os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)  # when all has been written
+        Gallery(path).export(path.with_name("copy.db"))
+
+    assert in_child(export)() == -signal.SIGKILL and list(path.parent.iterdir()) == [path]
+
+
+def test_a_writer_shuts_out_other_programs_even_after_a_copy(path, finger, monkeypatch):
+    def entries():
+        yield "3", finger(3)
+        shutil.copy(path, path.parent.parent)
+        with (
+            closing(sqlite3.connect(path, timeout=0)) as raw,
+            pytest.raises(sqlite3.OperationalError, match="locked"),
+        ):
+            raw.execute("SELECT * FROM edgefq_counts")
+
+    monkeypatch.setattr("edgefq.gallery.gallery._READ_AHEAD", 0)
+    with Gallery(path) as gallery:
+        gallery.add_many(entries())
+        assert len(gallery) == 4
+
+
 def with_sql(statement):
     def change(path):
         with closing(sqlite3.connect(path)) as raw, raw:
@@ -91,7 +143,7 @@ def overwritten(start, content):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (with_sql("UPDATE edgefq_facts SET value = x'32' WHERE name = 'format'"), "has format 2"),
+        (with_sql("UPDATE edgefq_facts SET value = x'39' WHERE name = 'format'"), "has format 9"),
         (with_sql("DELETE FROM edgefq_facts"), "damaged"),
         (with_sql("DROP TABLE edgefq_facts"), "not a gallery"),
         (lambda path: path.write_bytes(path.read_bytes()[:-8192]), "malformed"),

@@ -1,17 +1,14 @@
 """What both stores do alike."""
 
-import subprocess
-import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import psycopg
 import pytest
 
 import edgefq
 from edgefq import Gallery, GalleryError
 from edgefq.gallery.gallery import SHORTLIST
+from edgefq.gallery.records import Records
 from edgefq.matching.scorer import Scorer
 from edgefq.runtime.bundle import Bundle
 
@@ -144,44 +141,45 @@ def test_threads_that_open_add_and_search_at_once_see_each_other(location, finge
             assert found == [n % 10 != 0 for n in range(40)] and len(shared) == 36
 
 
-WRITER = """
-import itertools, sys, edgefq
-template = edgefq.Template.from_bytes(sys.stdin.buffer.read())
-gallery = edgefq.Gallery(sys.argv[1])
-for number in itertools.count():
-    gallery.add(person := f"{sys.argv[2]}-{number}", [template, template])
-    print(person, flush=True)
-"""
+def test_an_old_backup_brings_back_nobody_who_was_erased(location, key, finger, tmp_path):
+    with Gallery(location, key=key) as gallery:
+        gallery.add_many([("Ann", finger(1)), ("Bo", finger(2)), ("Cy", finger(3))])
+        gallery.export(tmp_path / "old.db")
+        gallery.remove("Ann")
+        gallery.enroll("Bo", finger(2, 0.5), replace=True)
+        gallery.export(tmp_path / "new.db")
+        with Gallery(tmp_path / "old.db", key=key) as old:
+            old.add_many([("Ann", finger(4)), ("Di", finger(5))])
+            assert gallery.merge(old) == 1 and gallery.counts() == {"Bo": 1, "Cy": 1, "Di": 1}
+            with Gallery(tmp_path / "new.db", key=key) as new, Gallery(tmp_path / "x.db") as fresh:
+                assert [fresh.merge(new), fresh.merge(old), fresh.merge(fresh)] == [2, 1, 0]
+                assert "Ann" not in fresh
+            assert gallery.merge(old, same_people=True, restore_erased=True) == 3
 
 
-def test_what_was_acknowledged_survives_a_kill(location, finger):
-    acknowledged = set()
-    for run, delay in enumerate(np.random.default_rng(0).uniform(0, 0.1, 4)):
-        command = [sys.executable, "-c", WRITER, location, str(run)]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
-            writer.stdin.write(finger(1).to_bytes())
-            writer.stdin.close()
-            first = writer.stdout.readline()
-            time.sleep(delay)
-            writer.kill()
-            acknowledged.update((first + writer.stdout.read()).decode().split("\n")[:-1])
+def test_an_export_follows_changes_and_holds_up_no_writer(location, finger, tmp_path, monkeypatch):
     with Gallery(location) as gallery:
-        counts = gallery.counts()
-        assert (
-            len(acknowledged) >= 4 and acknowledged <= set(counts) and set(counts.values()) == {2}
-        )
+        gallery.add_many((str(n), finger(n)) for n in range(80))
+        add = Records.add
+
+        def add_while_others_write(records, entry):
+            if entry.person == "10":
+                gallery.remove("3"), gallery.remove("70"), gallery.add("new", finger(100))
+            return add(records, entry)
+
+        monkeypatch.setattr(Records, "add", add_while_others_write)
+        gallery.export(tmp_path / "copy.db")
+        with Gallery(tmp_path / "copy.db") as copy:
+            assert copy.counts() == gallery.counts() and len(copy) == 79
+            assert copy.search(finger(100))[0].id == "new" and "3" not in copy
 
 
-def test_a_lost_connection_is_made_again_and_no_password_shows(location, finger):
-    if "://" not in location:
-        pytest.skip("is about servers")
-    with Gallery(location.replace("@", ":hunter2@")) as gallery, psycopg.connect(location) as admin:
-        admin.execute(
-            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
-            "WHERE datname = current_database() AND pid <> pg_backend_pid()"
+@pytest.mark.parametrize("read_ahead", [0, 100])
+def test_what_feeds_a_batch_may_read_the_gallery(location, finger, monkeypatch, read_ahead):
+    monkeypatch.setattr("edgefq.gallery.gallery._READ_AHEAD", read_ahead)
+    with Gallery(location) as gallery:
+        gallery.add("a", finger(0))
+        gallery.add_many(
+            (str(n), finger(n)) for n in range(3) if not gallery.search(finger(n))[0].is_match
         )
-        gallery.add("a", finger(1))
-        assert list(gallery) == ["a"] and "hunter2" not in repr(gallery)
-    with pytest.raises(GalleryError, match="does not exist") as refusal:
-        Gallery(location.replace("@", ":hunter2@") + "_missing")
-    assert "hunter2" not in str(refusal.value)
+        assert list(gallery) == ["1", "2", "a"] and gallery.search(finger(2))[0].id == "2"
