@@ -19,6 +19,23 @@ bool is_same(const Polygon& a, const Polygon& b) {
 
 // The mean of the middle half of the patches' periods.
 std::optional<double> typical_period(const Region& gray, const Points& centres, double low, double high) {
+  std::vector<double> periods = periods_around(gray, centres, low, high);
+  if (periods.size() < kLeastPatches) return {};
+  std::sort(periods.begin(), periods.end());
+  const size_t trim = periods.size() / 4;
+  return std::accumulate(periods.begin() + trim, periods.end() - trim, 0.0) / double(periods.size() - 2 * trim);
+}
+
+}  // namespace
+
+CropPixels crop_pixels(const Region& gray, const Pose& pose, const Polygon& polygon, const Polygon& shown) {
+  CropPixels crop{view(gray, pose), fill(pose, polygon), Bytes(pose.shape, 2)};
+  const Bytes seen = is_same(polygon, shown) ? crop.mask : fill(pose, shown);
+  ridge_planes(crop.gray.data, seen.data, pose.shape.height, pose.shape.width, crop.planes.data);
+  return crop;
+}
+
+std::vector<double> periods_around(const Region& gray, const Points& centres, double low, double high) {
   const Bytes& pixels = gray.pixels;
   if (std::min(pixels.height, pixels.width) < kPatchSide) return {};
   const int count = std::min(int(centres.size()), kMostPatches);
@@ -30,20 +47,10 @@ std::optional<double> typical_period(const Region& gray, const Points& centres, 
   }
   std::vector<float> periods(count);
   patch_periods(pixels.data, pixels.stride, starts, count, float(low / gray.step), float(high / gray.step), periods.data());
-  periods.erase(std::remove(periods.begin(), periods.end(), 0.0f), periods.end());
-  if (periods.size() < kLeastPatches) return {};
-  std::sort(periods.begin(), periods.end());
-  const size_t trim = periods.size() / 4;
-  return gray.step * std::accumulate(periods.begin() + trim, periods.end() - trim, 0.0) / double(periods.size() - 2 * trim);
-}
-
-}  // namespace
-
-CropPixels crop_pixels(const Region& gray, const Pose& pose, const Polygon& polygon, const Polygon& shown) {
-  CropPixels crop{view(gray, pose), fill(pose, polygon), Bytes(pose.shape, 2)};
-  const Bytes seen = is_same(polygon, shown) ? crop.mask : fill(pose, shown);
-  ridge_planes(crop.gray.data, seen.data, pose.shape.height, pose.shape.width, crop.planes.data);
-  return crop;
+  std::vector<double> shown;
+  for (float period : periods)
+    if (period > 0) shown.push_back(period * gray.step);
+  return shown;
 }
 
 std::optional<double> measure_period(const Region& gray, const Points& centres, double low, double high) {

@@ -15,6 +15,9 @@ struct CropPixels {
 // `polygon` is the finger's outline, and `shown` the outline of what the networks see.
 CropPixels crop_pixels(const Region& gray, const Pose& pose, const Polygon& polygon, const Polygon& shown);
 
+// The distance between ridges around each of up to 16 points that shows one from `low` to `high`.
+std::vector<double> periods_around(const Region& gray, const Points& centres, double low, double high);
+
 // The typical distance between ridges around up to 16 points, if one shows from `low` to `high`.
 // It stands in for a dpi. All are in the frame's pixels.
 std::optional<double> measure_period(const Region& gray, const Points& centres, double low, double high);

@@ -131,7 +131,7 @@ class Assessor:
         found = find_fingers(self.runtime, frame, hints)
         advice: tuple[Feedback, ...] = ()
         if found.failure is Failure.TOO_SMALL:
-            advice = (Feedback.MOVE_CLOSER,)
+            advice = (Feedback.MOVE_CLOSER if found.kind == "photo" else Feedback.LAY_FLAT,)
         elif found.failure is Failure.NO_FINGER:
             advice = advise_empty(frame) if found.kind == "photo" else (Feedback.NO_FINGER,)
         return _Prepared(found, [measure(frame, crop) for crop in found.crops], frame.size, advice)

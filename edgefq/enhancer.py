@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from typing_extensions import Unpack
 
 from .fingers.crop import PRINT_ZOOM, Crop
 from .fingers.hints import HintOptions, Hints
+from .fingers.prints import PrintCrop
 from .images.region import Pose
 from .matching.ridges import FingerSource, Ridges, clearest, read_ridges, usable_ridges
 from .runtime import Model, shared_runtime
@@ -52,17 +54,14 @@ class Enhancer:
     def enhance(self, image: FingerSource, **hints: Unpack[HintOptions]) -> np.ndarray:
         """Dark ridges on white, as uint8. Raises `NoFingerError` if there are none to enhance.
 
-        A contact print keeps its size and place. A photo gives its clearest fingertip as a scanner
-        would: upright, mirrored, flattened and at about 500 dpi.
+        A contact image keeps its size, with each finger in its place. A photo gives its clearest
+        fingertip as a scanner would: upright, mirrored, flattened and at about 500 dpi.
         """
-        ridges = clearest(usable_ridges(self.runtime, image, Hints(**hints), "ridges"))
+        found = usable_ridges(self.runtime, image, Hints(**hints), "ridges")
+        if isinstance(first := found[0].crop, PrintCrop):
+            return reduce(np.minimum, (self._in_place(each, first.frame_size) for each in found))
+        ridges = clearest(found)
         relief, reliability, pose = self._whole_finger(ridges)
-        if ridges.crop.kind == "contact":
-            size = (ridges.crop.shown.max(0) + 1).astype(int).tolist()
-            paper = _inked(relief, _ramp(reliability, self._fade("print")))
-            return cv2.warpAffine(
-                paper, pose.matrix(), size, None, cv2.INTER_CUBIC, borderValue=255
-            )
         # A photo's guessed ridges would give a matcher as many false minutiae as true ones.
         sureness = np.sqrt(cv2.GaussianBlur(relief * relief, (0, 0), _SURENESS_REACH))
         strength = _ramp(reliability, self._fade("photo"), lenient=True) * _ramp(
@@ -75,6 +74,11 @@ class Enhancer:
         """The reliability at which ridges vanish, and at which they reach full strength."""
         level = self.runtime.bundle.threshold
         return level("ridges", f"{kind}_fade_from"), level("ridges", f"{kind}_fade_to")
+
+    def _in_place(self, ridges: Ridges, size: tuple[int, int]) -> np.ndarray:
+        relief, reliability, pose = self._whole_finger(ridges)
+        paper = _inked(relief, _ramp(reliability, self._fade("print")))
+        return cv2.warpAffine(paper, pose.matrix(), size, None, cv2.INTER_CUBIC, borderValue=255)
 
     def _whole_finger(self, ridges: Ridges) -> tuple[np.ndarray, np.ndarray, Pose]:
         """The ridges and their reliability. A finger may be larger than a crop, so in tiles."""

@@ -85,7 +85,7 @@ def real_master(image: LabelledImage) -> tuple[Tensor, Pose]:
     crop = crop_print(read_frame(image.path), image.dpi)
     if crop is None:
         raise ArgumentError(f"{image.path} shows no contact print")
-    crop = replace(crop, pose=replace(crop.pose, shape=MASTER_SHAPE))
+    crop = replace(crop, pose=replace(crop.pose, up=(0, -1), shape=MASTER_SHAPE))
     mask = cv2.erode(crop.mask, np.ones((9, 9), np.uint8))
     contrast = torch.from_numpy(_kernels.ridge_planes(crop.gray, mask)[None, None, ..., 0])
     ridges = ((128 - contrast.float()) / 68).clamp(-1, 1)

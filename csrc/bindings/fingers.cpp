@@ -142,7 +142,6 @@ void bind_fingers(py::module_& module) {
   module.def("follow_tips", follow_tips, Unlocked());
   module.def("skin_log_odds", skin_log_odds, Unlocked());
   module.def("measure_period", measure_period, Unlocked());
-  module.def("steadied_period", steadied_period);
   module.def("place_tip_crop", place_tip_crop, Unlocked());
   module.def("crop_pixels", crop_pixels, Unlocked());
   module.def("measure_tip", measure_tip, Unlocked());

@@ -1,5 +1,7 @@
 #include "../kernels.h"
-#include "arrays.h"
+#include "../prints.h"
+#include "../tones.h"
+#include "casters.h"
 
 namespace edgefq::bindings {
 namespace {
@@ -15,11 +17,26 @@ Array<uint8_t> block_quality(const Array<uint8_t>& gray) {
   return grades;
 }
 
+using PrintFields = std::tuple<Region, Pose, Polygon, Polygon, std::optional<double>, double, double>;
+
+std::vector<PrintFields> find_prints(const Frame& frame, const Polygon& panel, double expected, Size crop, double crop_period) {
+  std::vector<PrintFields> fields;
+  for (const Print& print : edgefq::find_prints(frame, panel, checked_step(expected), crop, checked_step(crop_period)))
+    fields.emplace_back(print.gray, print.pose, print.polygon, print.shown, print.period, print.contrast, print.area);
+  return fields;
+}
+
 }  // namespace
 
 void bind_prints(py::module_& module) {
   module.attr("BLOCK") = kBlock;
   module.def("block_quality", block_quality, py::arg("gray"));
+  module.def("find_prints", find_prints, Unlocked());
+  module.def("shading_and_extremes", [](const Frame& frame) {
+    const Tones found = tones(frame);
+    return std::pair(found.shading, found.extremes);
+  }, Unlocked());
+  module.def("is_colourless", is_colourless);
 }
 
 }  // namespace edgefq::bindings

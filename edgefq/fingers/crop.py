@@ -15,7 +15,6 @@ RIDGES_ACROSS_A_FINGER = _kernels.RIDGES_ACROSS_A_FINGER
 RIDGES_PER_INCH = 57
 REFERENCE_DPI = 500
 PRINT_ZOOM = REFERENCE_DPI / RIDGES_PER_INCH / RIDGE_PERIOD  # enlarges a crop to 500 dpi
-PATCH_GRID = np.array([(x, y) for x in (-0.9, 0, 0.9) for y in (-1.5, -0.75, 0, 0.75, 1.5)])
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,3 @@ class Crop:
 def crop_tip(frame: Frame, tip: Tip) -> Crop:
     region, pose, period = _kernels.place_tip_crop(frame, tip, CROP_SHAPE, RIDGE_PERIOD)
     return Crop(Region(*region), Pose(*pose), tip.polygon, tip.polygon, period, tip)
-
-
-def steadied_step(measured: float | None, expected: float) -> float:
-    return _kernels.steadied_period(measured, expected) / RIDGE_PERIOD

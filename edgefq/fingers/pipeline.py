@@ -1,20 +1,22 @@
 """The way from a frame to its fingers, which the SDK, calibration and training all take."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 from ..images.frame import Frame
 from ..runtime import Runtime
-from .crop import Crop, Tip, crop_tip
+from .crop import Crop, crop_tip
 from .finder import FinderView
 from .hints import NO_HINTS, Hints, Kind
 from .names import finger_names
-from .prints import crop_print, turned_to_fit
+from .prints import PrintCrop, PrintView
 from .thumbnail import thumbnail_scale
 
 _LEAST_SIDE = 64  # pixels
 _LEAST_THUMBNAIL_SIDE = 8
 _LEAST_FINGER_WIDTH = 32  # pixels; under one for each ridge
+_LEAST_PRINT_AREA = 150  # squared ridge periods; a square of about 110 pixels at 500 dpi
 
 
 class Failure(str, Enum):
@@ -34,12 +36,13 @@ class FoundFingers:
 def find_fingers(runtime: Runtime, frame: Frame, hints: Hints = NO_HINTS) -> FoundFingers:
     if _is_too_small(frame):
         return FoundFingers("contact" if hints.kind == "contact" else "photo", Failure.TOO_SMALL)
-    kind, tips = _kind_and_tips(runtime, frame, hints)
-    if tips and max(tip.width for tip in tips) < _LEAST_FINGER_WIDTH:
+    kind, crops = _kind_and_crops(runtime, frame, hints)
+    if not crops:
+        return FoundFingers(kind, Failure.NO_FINGER)
+    if all(map(_is_too_small_to_match, crops)):
         return FoundFingers(kind, Failure.TOO_SMALL)
-    crops = _crop_prints(frame, hints) if kind == "contact" else [crop_tip(frame, x) for x in tips]
     _orient_and_name(crops, kind, hints)
-    return FoundFingers(kind, None if crops else Failure.NO_FINGER, tuple(crops))
+    return FoundFingers(kind, None, tuple(crops))
 
 
 def _is_too_small(frame: Frame) -> bool:
@@ -47,22 +50,26 @@ def _is_too_small(frame: Frame) -> bool:
     return side < _LEAST_SIDE or side * thumbnail_scale(frame.size) < _LEAST_THUMBNAIL_SIDE
 
 
-def _kind_and_tips(runtime: Runtime, frame: Frame, hints: Hints) -> tuple[Kind, list[Tip]]:
-    if hints.kind == "contact" or frame.panels:
-        return "contact", []
+def _kind_and_crops(runtime: Runtime, frame: Frame, hints: Hints) -> tuple[Kind, Sequence[Crop]]:
+    prints, is_open = PrintView(frame, hints.dpi), hints.kind == "auto"
+    if hints.kind == "contact" or frame.panels or (is_open and prints.is_plain()):
+        return "contact", prints.crops()
+    if hints.kind == "photo" and prints.is_binarised():  # no skin is left for the finder to see
+        return "photo", [crop.as_photo() for crop in prints.crops()]
     view = FinderView(runtime, frame)
-    if hints.kind == "auto" and view.is_contact:
-        return "contact", []
-    tips = view.tips()
-    return "contact" if hints.kind == "auto" and view.may_be_contact and not tips else "photo", tips
+    tips = [] if is_open and view.is_contact else view.tips()
+    if is_open and not tips and (view.may_be_contact or prints.is_likely()):
+        return "contact", prints.crops()
+    return "photo", [crop_tip(frame, tip) for tip in tips]
 
 
-def _crop_prints(frame: Frame, hints: Hints) -> list[Crop]:
-    crops = (crop_print(frame, hints.dpi, panel) for panel in frame.panels or [None])
-    return [turned_to_fit(crop) for crop in crops if crop]
+def _is_too_small_to_match(crop: Crop) -> bool:
+    if isinstance(crop, PrintCrop):
+        return crop.area < _LEAST_PRINT_AREA
+    return crop.tip is not None and crop.tip.width < _LEAST_FINGER_WIDTH
 
 
-def _orient_and_name(crops: list[Crop], kind: Kind, hints: Hints) -> None:
+def _orient_and_name(crops: Sequence[Crop], kind: Kind, hints: Hints) -> None:
     mirrored = (kind == "photo") != hints.mirrored
     for crop, name in zip(crops, finger_names(len(crops), hints.hand, mirrored), strict=True):
         crop.mirrored, crop.name = mirrored, name

@@ -1,92 +1,96 @@
-"""The contact prints in a frame."""
+"""The contact prints in a frame: one on a sensor, a slap's fingers, or those on a page."""
 
-import math
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from .. import _kernels
 from ..images.frame import Frame
-from ..images.region import Pose, Region, convex_outline, corners
-from ..runtime.contract import CROP_SHAPE
-from .crop import PATCH_GRID, REFERENCE_DPI, RIDGES_PER_INCH, Crop, steadied_step
-
-_LARGEST_PRINT = 1100  # pixels; with no dpi given, larger images are halved before the search
-_LEAST_PRINT_BLOCKS = 24
-_FAINT_DEVIATION, _MOST_GAIN = 24, 3
-_FEWEST_RIDGES = 20  # across a print that is finer than 500 dpi
-_WORTH_TURNING = 1.03  # times as much of a print in the crop
+from ..images.region import Pose, Region, corners
+from ..runtime.contract import CROP_SHAPE, RIDGE_PERIOD
+from .crop import REFERENCE_DPI, RIDGES_PER_INCH, Crop, Tip
 
 
-def crop_print(frame: Frame, dpi: float | None, panel: np.ndarray | None = None) -> Crop | None:
-    """The contact print in a frame, or None if nothing there has a ridge's contrast and flow."""
-    shown = corners(*frame.size) if panel is None else panel
-    side = float((shown[2] - shown[0]).max()) + 1
-    coarsest_step = 1.4 * dpi / REFERENCE_DPI if dpi else 2 * side / _LARGEST_PRINT
-    region = frame.gray_around(shown, 0, coarsest_step)
-    blocks = _print_blocks(region.pixels)
-    if blocks is None:
-        return None
-    if _is_inverted(region.pixels, blocks):
-        region = replace(region, pixels=cv2.bitwise_not(region.pixels))
-    block_grid = Region(blocks, region.corner, region.step * _kernels.BLOCK)
-    polygon = np.minimum(block_grid.to_frame(convex_outline(blocks)[0]), shown[2])
-    moments = cv2.moments(blocks, binaryImage=True)
-    middle = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-    spread = np.sqrt(np.array([moments["mu20"], moments["mu02"]]) / moments["m00"])
+class _Ink(NamedTuple):
+    """Tones that ink shows and skin does not. On more paper, the ink may be fainter."""
 
-    patches = block_grid.to_frame(middle + 0.9 * spread * PATCH_GRID)
-    if dpi:
-        expected = dpi / RIDGES_PER_INCH
-        period = _kernels.measure_period(region, patches, expected / 1.8, expected * 1.6)
-    else:
-        expected = REFERENCE_DPI / RIDGES_PER_INCH
-        extent = block_grid.step * moments["m00"] ** 0.5
-        coarsest = min(max(extent / _FEWEST_RIDGES, 1.4 * expected), 21 * region.step)
-        period = _kernels.measure_period(region, patches, 4 * region.step, coarsest)
-        # Scanners come at 250, 500, 1000 or 2000 dpi.
-        expected *= 2 ** round(math.log2((period or expected) / expected) * 0.85)
-    x, y = block_grid.to_frame(middle).tolist()
-    pose = Pose((x, y), (0, -1), steadied_step(period, expected), CROP_SHAPE)
-    # The network sees all of the image, so that it judges faint ridges outside the outline too.
-    return Crop(region.reduced(1.1 * pose.step), pose, polygon, shown, period)
+    most_shading: float  # the share of the darkened places that are smooth, as lit skin is
+    least_extremes: float  # the share of the pixels that are nearly black or white
+    least_contrast: float  # of the ridges; skin has about 0.05, and thrice that in raking light
 
 
-def turned_to_fit(crop: Crop) -> Crop:
-    """A print that lies aslant or sideways would otherwise lose its ends, and score lower."""
-    outline = crop.polygon.astype(np.float32)
-
-    def held(pose: Pose) -> float:
-        window = pose.to_frame(corners(*CROP_SHAPE[::-1])).astype(np.float32)
-        return cv2.intersectConvexConvex(outline, window)[0]
-
-    shape = cv2.moments(outline)
-    angle = 0.5 * math.atan2(2 * shape["mu11"], shape["mu20"] - shape["mu02"]) % math.pi
-    along = replace(crop.pose, up=(-math.cos(angle), -math.sin(angle)))
-    return replace(crop, pose=along) if held(along) > _WORTH_TURNING * held(crop.pose) else crop
+_CLEAN = (_Ink(0.04, 0, 0.14), _Ink(0.04, 0.5, 0.07), _Ink(0.08, 0.88, 0.035))
+_SMUDGED = (_Ink(0.3, 0, 0.25), _Ink(0.3, 0.5, 0.05), _Ink(0.04, 0.88, 0.02))
+_BINARY = (_Ink(1, 0.7, 0.25),)
 
 
-def _is_inverted(gray: np.ndarray, blocks: np.ndarray) -> bool:
-    """White ridges on black: what lies around the print is dark, and darker than the print."""
-    levels = cv2.resize(gray, blocks.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    around = levels[blocks == 0]
-    if len(around) < 0.1 * levels.size:
-        return False
-    return bool(around.mean() < min(0.5 * levels[blocks > 0].mean(), 60))
+@dataclass(kw_only=True)
+class PrintCrop(Crop):
+    contrast: float  # the ridges' amplitude over their grey level
+    area: float  # in squared ridge periods; a flat fingertip has about 1,000
+    frame_size: tuple[int, int]  # an enhanced print is drawn back in place
+
+    def as_photo(self) -> Crop:
+        width = float(np.ptp(self.pose.from_frame(self.polygon)[:, 0])) * self.pose.step
+        tip = Tip(self.polygon, self.pose.centre, self.pose.up, width)
+        return Crop(self.region, self.pose, self.polygon, self.polygon, self.ridge_period, tip)
 
 
-def _print_blocks(gray: np.ndarray) -> np.ndarray | None:
-    """The largest patch of blocks that hold ridges, without ruled lines and specks."""
-    # The block map ignores faint ridges, as Mindtct does, but the networks can read them.
-    mean, deviation = (value.item() for value in cv2.meanStdDev(gray))
-    if deviation < _FAINT_DEVIATION:
-        gain = _FAINT_DEVIATION / max(deviation, _FAINT_DEVIATION / _MOST_GAIN)
-        gray = cv2.addWeighted(gray, gain, gray, 0, 128 - gain * mean)
-    ridged: np.ndarray = (_kernels.block_quality(gray) > 0).view(np.uint8)
-    ridged = cv2.morphologyEx(ridged, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(ridged)
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    if count == 1 or areas.max() < _LEAST_PRINT_BLOCKS:
-        return None
-    return (labels == 1 + areas.argmax()).view(np.uint8)
+class PrintView:
+    """A frame, taken for ink on paper. Each question does only the work that it needs."""
+
+    def __init__(self, frame: Frame, dpi: float | None) -> None:
+        self._frame, self._dpi = frame, dpi
+        self._crops: list[PrintCrop] | None = None
+
+    def crops(self) -> list[PrintCrop]:
+        if self._crops is None:
+            self._crops = crop_prints(self._frame, self._dpi)
+        return self._crops
+
+    def is_plain(self) -> bool:
+        """Whether it is so surely a contact print that the finder need not be asked."""
+        return _kernels.is_colourless(self._frame) and self._shows(_CLEAN)
+
+    def is_likely(self) -> bool:
+        """For a frame with no fingertip in it: smudged prints and tinted paper count too."""
+        return self._shows(_SMUDGED if _kernels.is_colourless(self._frame) else _CLEAN)
+
+    def is_binarised(self) -> bool:
+        return _kernels.is_colourless(self._frame) and self._shows(_BINARY)
+
+    def _shows(self, inks: tuple[_Ink, ...]) -> bool:
+        shading, extremes = _kernels.shading_and_extremes(self._frame)
+        return any(
+            crop.ridge_period and crop.contrast >= ink.least_contrast
+            for ink in inks
+            if shading <= ink.most_shading and extremes >= ink.least_extremes
+            for crop in self.crops()
+        )
+
+
+def crop_prints(frame: Frame, dpi: float | None) -> list[PrintCrop]:
+    """From left to right. The ridges set the scale, and `dpi` does only where they show none."""
+    expected = (dpi or REFERENCE_DPI) / RIDGES_PER_INCH
+    return [
+        PrintCrop(
+            Region(*region),
+            Pose(*pose),
+            polygon,
+            shown,
+            period,
+            contrast=contrast,
+            area=area,
+            frame_size=frame.size,
+        )
+        for panel in frame.panels or [corners(*frame.size)]
+        for region, pose, polygon, shown, period, contrast, area in _kernels.find_prints(
+            frame, panel, expected, CROP_SHAPE, RIDGE_PERIOD
+        )
+    ]
+
+
+def crop_print(frame: Frame, dpi: float | None) -> PrintCrop | None:
+    """The largest, or None if nothing has a ridge's contrast and flow."""
+    return max(crop_prints(frame, dpi), key=lambda crop: crop.area, default=None)

@@ -11,12 +11,15 @@ from ..errors import NoFingerError
 from ..fingers.crop import Crop
 from ..fingers.hints import Hints
 from ..fingers.pipeline import Failure, find_fingers
+from ..fingers.prints import PrintCrop
 from ..images import ImageLike, read_frame
 from ..results import Finger
 from ..runtime import Outputs, Runtime
 from .template import MOST_CELLS
 
 FingerSource = ImageLike | Finger | Crop
+
+_SMALL_PRINT = 400  # squared ridge periods; a square of about 180 pixels at 500 dpi
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ def usable_ridges(
     found = read_ridges(runtime, _crops(runtime, source, hints), network)
     if usable := [each for each in found if each.evidence >= evidence and each.variety >= variety]:
         return usable
+    if all(isinstance(x.crop, PrintCrop) and x.crop.area < _SMALL_PRINT for x in found):
+        raise NoFingerError("the print is too small to match: lay more of the finger on the sensor")
     raise NoFingerError("no usable ridges show: the finger is blurred, too far away or badly lit")
 
 
@@ -82,7 +87,7 @@ def _crops(runtime: Runtime, source: FingerSource, hints: Hints) -> Sequence[Cro
         return [source.source]
     found = find_fingers(runtime, read_frame(source, hints.color), hints)
     if found.failure is Failure.TOO_SMALL:
-        raise NoFingerError("the image, or the finger in it, is too small to show ridges")
+        raise NoFingerError("the image, or the finger in it, is too small to match")
     if found.failure:
         raise NoFingerError("no finger was found in the image")
     return found.crops

@@ -1,0 +1,129 @@
+// Patches vote on the period, at one size of the image after another until enough of them agree.
+#include "ridge_scale.h"
+
+#include <array>
+#include <limits>
+
+#include "crop.h"
+#include "filters.h"
+#include "sampling.h"
+
+namespace edgefq {
+namespace {
+
+constexpr int kLevels = 4;  // each half the size of the one before
+constexpr double kFinest = 2.4, kFinestHalved = 5, kCoarsest = 21;  // periods, in the pixels of a level
+constexpr double kAlike = 1.25, kNearExpected = 1.6;                // ratios of periods
+constexpr double kRuled = 0.97, kBetterRepeat = 0.85;
+constexpr double kFewRidges = 16;  // across an image
+constexpr int kProfileRows = 24;
+constexpr int kLeastVotes = 3, kLeastSurprisingVotes = 5, kDecisiveVotes = 7;
+
+// The levels at which patches are placed and measured. The first suits 500 dpi.
+constexpr std::pair<int, int> kTrials[] = {{1, 0}, {0, 0}, {2, 1}, {3, 2}};
+
+class Pyramid {
+ public:
+  explicit Pyramid(const Region& gray) : grays_{gray} {}
+
+  Region gray(int level) {
+    while (int(grays_.size()) <= level) grays_.push_back(reduced(grays_.back(), 2 * grays_.back().step));
+    return grays_[level];
+  }
+
+  int level_for(double period) const {
+    return int(bounded<double>(std::round(std::log2(period / (kFlowPeriod * grays_.front().step))), 0, kLevels - 1));
+  }
+
+  ScaledFlow& flow(int level) {
+    if (!flows_[level]) {
+      flows_[level] = ScaledFlow{{}, FlowMap(gray(level)), {}};
+      flows_[level]->clearest = clearest_cells(flows_[level]->flow);
+    }
+    return *flows_[level];
+  }
+
+ private:
+  std::vector<Region> grays_;
+  std::array<std::optional<ScaledFlow>, kLevels> flows_;
+};
+
+struct Vote {
+  int count = 0;
+  double period = 0;
+};
+
+bool is_within(double ratio, double a, double b) { return a < ratio * b && b < ratio * a; }
+
+// The largest group of like periods.
+Vote majority(const std::vector<double>& periods) {
+  Vote best;
+  for (double period : periods) {
+    Vote vote;
+    for (double other : periods)
+      if (is_within(kAlike, period, other)) ++vote.count, vote.period += other;
+    if (vote.count > best.count) best = {vote.count, vote.period / vote.count};
+  }
+  return best;
+}
+
+// Lines of text and ruled paper have a period too, but run straight across or down the page.
+bool is_ruled(const ScaledFlow& at) {
+  double square = 0, lengths = 0;
+  for (size_t cell : at.clearest) square += at.flow.cosine[cell], lengths += at.flow.coherence[cell];
+  return std::abs(square) > kRuled * lengths;
+}
+
+// The least difference between a view and itself some rows on.
+int self_difference(const Bytes& view, int shortest, int longest) {
+  int least = std::numeric_limits<int>::max();
+  for (int lag = shortest; lag <= longest; ++lag) {
+    int sum = 0;
+    for (int i = 0; i < kProfileRows * view.width; ++i) sum += std::abs(view.data[i] - view.data[i + lag * view.width]);
+    least = std::min(least, sum);
+  }
+  return least;
+}
+
+// Heavy ink leaves thin valleys, whose strongest wave is half as long as the ridges are apart.
+// Then the image repeats better after two such waves than after one.
+bool is_overtone(const Region& gray, const ScaledFlow& at, double period) {
+  size_t votes = 0;
+  for (size_t cell : at.clearest) {
+    const Point normal = halved({at.flow.cosine[cell], at.flow.sine[cell]});
+    const Bytes profile = view(gray, {at.flow.centre(cell), normal, period / 6, {kProfileRows + 14, 8}});
+    votes += self_difference(profile, 10, 14) < kBetterRepeat * self_difference(profile, 5, 7);
+  }
+  return 2 * votes > at.clearest.size();
+}
+
+}  // namespace
+
+ScaledFlow find_ridge_scale(const Region& gray, double expected) {
+  Pyramid pyramid(gray);
+  const double side = gray.step * std::min(gray.pixels.height, gray.pixels.width);
+  Vote best;
+  int voters = 0;
+  for (const auto& [placed, measured] : kTrials) {
+    const ScaledFlow& at = pyramid.flow(placed);
+    if (at.clearest.empty()) continue;
+    Points centres;
+    for (size_t cell : at.clearest) centres.push_back(at.flow.centre(cell));
+    const Region level = pyramid.gray(measured);
+    const Vote vote = majority(periods_around(level, centres, (measured ? kFinestHalved : kFinest) * level.step, kCoarsest * level.step));
+    const bool is_credible = is_within(kNearExpected, vote.period, expected)
+                                 ? vote.count >= kLeastVotes
+                                 : vote.count >= kLeastSurprisingVotes && !is_ruled(at);
+    if (is_credible && vote.count > best.count) best = vote, voters = placed;
+    // In an image that would hold few such ridges, they may be the creases of a finer print.
+    if (best.count >= kDecisiveVotes && (placed != 1 || side > kFewRidges * best.period)) break;
+  }
+  const bool has_room = side > 2 * best.period * kFewRidges;
+  if (best.count && has_room && is_overtone(gray, pyramid.flow(voters), best.period)) best.period *= 2;
+  const double period = best.count ? best.period : expected;
+  ScaledFlow found = std::move(pyramid.flow(pyramid.level_for(period)));
+  if (best.count) found.period = period;
+  return found;
+}
+
+}  // namespace edgefq

@@ -1,0 +1,19 @@
+// The scale of an image's ridges, wherever they lie in it and at whatever resolution it was scanned.
+#pragma once
+
+#include <optional>
+
+#include "ridge_flow.h"
+
+namespace edgefq {
+
+struct ScaledFlow {
+  std::optional<double> period;  // in the frame's pixels, if the ridges show one
+  FlowMap flow;                  // with cells about a period wide
+  std::vector<size_t> clearest;
+};
+
+// Ridges that show no period are taken to have the `expected` one.
+ScaledFlow find_ridge_scale(const Region& gray, double expected);
+
+}  // namespace edgefq
