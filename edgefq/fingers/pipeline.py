@@ -65,7 +65,7 @@ def _kind_and_crops(runtime: Runtime, frame: Frame, hints: Hints) -> tuple[Kind,
 
 def _is_too_small_to_match(crop: Crop) -> bool:
     if isinstance(crop, PrintCrop):
-        return crop.area < _LEAST_PRINT_AREA
+        return crop.is_smaller_than(_LEAST_PRINT_AREA)
     return crop.tip is not None and crop.tip.width < _LEAST_FINGER_WIDTH
 
 

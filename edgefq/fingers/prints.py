@@ -23,6 +23,7 @@ class _Ink(NamedTuple):
 _CLEAN = (_Ink(0.04, 0, 0.14), _Ink(0.04, 0.5, 0.07), _Ink(0.08, 0.88, 0.035))
 _SMUDGED = (_Ink(0.3, 0, 0.25), _Ink(0.3, 0.5, 0.05), _Ink(0.04, 0.88, 0.02))
 _BINARY = (_Ink(1, 0.7, 0.25),)
+_CLEAR_CONTRAST = 0.06
 
 
 @dataclass(kw_only=True)
@@ -30,6 +31,10 @@ class PrintCrop(Crop):
     contrast: float  # the ridges' amplitude over their grey level
     area: float  # in squared ridge periods; a flat fingertip has about 1,000
     frame_size: tuple[int, int]  # an enhanced print is drawn back in place
+
+    def is_smaller_than(self, area: float) -> bool:
+        """The last faint patch of a blurred print does not count: its size is not the fault."""
+        return self.area < area and self.contrast >= _CLEAR_CONTRAST
 
     def as_photo(self) -> Crop:
         width = float(np.ptp(self.pose.from_frame(self.polygon)[:, 0])) * self.pose.step

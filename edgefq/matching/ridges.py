@@ -71,7 +71,7 @@ def usable_ridges(
     found = read_ridges(runtime, _crops(runtime, source, hints), network)
     if usable := [each for each in found if each.evidence >= evidence and each.variety >= variety]:
         return usable
-    if all(isinstance(x.crop, PrintCrop) and x.crop.area < _SMALL_PRINT for x in found):
+    if all(isinstance(x.crop, PrintCrop) and x.crop.is_smaller_than(_SMALL_PRINT) for x in found):
         raise NoFingerError("the print is too small to match: lay more of the finger on the sensor")
     raise NoFingerError("no usable ridges show: the finger is blurred, too far away or badly lit")
 
