@@ -10,7 +10,7 @@ namespace edgefq {
 namespace {
 
 // Energies are in squared grey levels a pixel.
-constexpr float kNoiseEnergy = 2, kLeastEnergy = 4, kFaintEnergy = 12, kSureEnergy = 36;
+constexpr float kNoiseEnergy = 1, kLeastEnergy = 1.5f, kFaintEnergy = 12, kSureEnergy = 36;
 constexpr float kOverGrain = 6;
 constexpr size_t kGrainStride = 7;
 constexpr float kFaintShare = 0.05f;  // of the clearest ridges' energy
