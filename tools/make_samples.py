@@ -1,14 +1,11 @@
-"""Draws the synthetic images in edgefq/samples and the README. Needs the synth extra."""
+"""Draws the synthetic images in edgefq/samples. Needs the synth extra."""
 
 from pathlib import Path
 
 import cv2
 import torch
 
-from edgefq import Assessor
 from edgefq.fingers.crop import PRINT_ZOOM
-from edgefq.images.frame import Frame
-from edgefq.reports.overlay import draw_overlay
 from edgefq_training.synth.contact import contact_print
 from edgefq_training.synth.draw import Draw, sample, to_bytes
 from edgefq_training.synth.hands import DIGITS
@@ -32,13 +29,3 @@ ridges = sample(master.expand(2, -1, -1, -1), place.x, place.y)
 prints = contact_print(draw, ridges, place.inside, PRINT_ZOOM, draw.uniform(0.1, 0.3))
 for number, gray in enumerate(to_bytes(prints)[:, 0].numpy(), 1):
     cv2.imwrite(str(FOLDER / f"print_{number}.png"), gray)
-
-hand = Shot((1080, 1920), "together", finger_width=220, harm=0, tone=6)
-frame = Frame.of(
-    scenes(4, hand, masters(5, DIGITS, CPU).transpose(0, 1)).rgb[0].permute(1, 2, 0).numpy().copy(),
-    "rgb",
-)
-drawn = draw_overlay(frame, Assessor().assess(frame))
-cv2.imwrite(
-    str(FOLDER.parents[1] / "docs" / "hand.jpg"), drawn[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 75]
-)

@@ -59,7 +59,7 @@ def evaluate(
     images = probes + (read_dataset(against) if against else [])
     origin = named_origin("evaluate", (dataset, against))
     sources = [*filter(None, (dataset, dataset / "manifest.csv", against, scores, quality))]
-    page = report and Output(report, origin, overwrite)
+    page = Output(report, origin, overwrite) if report else None
     curves = [Output(plots / name, origin, overwrite) for name in _PLOTS] if plots else []
     for output in filter(None, (page, *curves)):
         output.check([*sources, *(image.path for image in images)])
