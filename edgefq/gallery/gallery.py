@@ -27,7 +27,6 @@ from ..system.extras import require
 from .arguments import MOST_FINGERS, Fingers, check_rate, checked_templates, listed, probe_templates
 from .copying import copy_entries, merge_entries
 from .database import Database
-from .draft import draft
 from .duplicates import MOST_OWNERS, Duplicate, other_owners
 from .enrolment import Enrolment, enrolled_templates, erase_superseded, store
 from .ids import check_new_id
@@ -40,6 +39,7 @@ from .schema import open_schema
 from .sealing import key_bytes
 from .shortlist import Shortlist
 from .sqlite import Sqlite
+from .unnamed_file import unnamed_gallery_file
 
 DEFAULT_FPIR = 1e-3
 SHORTLIST = 700  # templates compared in full with each finger
@@ -296,7 +296,7 @@ class Gallery:
         if not _is_path(path):
             raise ArgumentError("a new gallery is written to a file, which a server can import")
         key = self._key if key is None else key_bytes(key)
-        with draft(Path(path)) as database:
+        with unnamed_gallery_file(Path(path)) as database:
             facts = open_schema(database, runtime.bundle, key, create=True)
             with open_records(database, facts, writing=True) as copy:
                 return copy_entries(self._records, copy, convert), copy.templates_by_id()

@@ -3,7 +3,6 @@ import json
 import cv2
 
 import edgefq
-from edgefq.runtime.catalogue import RELEASED
 
 
 def test_from_enrolment_to_removal(edgefq_command, samples, prints, contact, tmp_path):
@@ -40,7 +39,7 @@ def test_from_kept_crops_to_a_new_model(edgefq_command, samples, tmp_path):
         return edgefq_command("gallery", *arguments, "--key-file", "key", cwd=tmp_path)
 
     (tmp_path / "key").write_text(key := "0123456789abcdef0123")
-    earlier = next(RELEASED.iterdir()).name
+    earlier = "96331eadcfaced4d"  # the matching model of an earlier release
     with edgefq.Gallery(tmp_path / "a.db", key=key, model=earlier) as opened:
         opened.add("Bo", opened.matcher.template(samples / "print_2.png"))
     options = ("--keep-crops", "--allow-duplicates", "--finger", "left_ring", "--threshold", "10")

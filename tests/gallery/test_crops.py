@@ -8,10 +8,9 @@ import pytest
 import edgefq
 from edgefq import FingerName, Gallery, Migration
 from edgefq.gallery.kept_crop import pack_crop, unpack_crop
-from edgefq.runtime.catalogue import RELEASED
 
 KEY = "k" * 16
-EARLIER = next(RELEASED.iterdir()).name
+EARLIER = "96331eadcfaced4d"  # the matching model of an earlier release
 
 
 @pytest.fixture(scope="module")

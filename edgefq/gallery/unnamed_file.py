@@ -16,7 +16,7 @@ from .database import Connection, Database
 from .sqlite import Sqlite, SqliteConnection
 
 
-class _Draft(Database):
+class _UnnamedFile(Database):
     BYTES, NUMBER, HAS_VECTORS = Sqlite.BYTES, Sqlite.NUMBER, Sqlite.HAS_VECTORS
 
     def __init__(self, name: str, connection: Connection) -> None:
@@ -34,7 +34,7 @@ class _Draft(Database):
 
 
 @contextmanager
-def draft(path: Path) -> Iterator[Database]:
+def unnamed_gallery_file(path: Path) -> Iterator[Database]:
     """An empty database, which appears at `path` after the block."""
     if path.exists():
         raise ArgumentError(f"{path} exists, and a new gallery never writes over a file")
@@ -50,7 +50,7 @@ def draft(path: Path) -> Iterator[Database]:
                 Path(name).unlink(missing_ok=True)
             with closing(connection):
                 connection.run("PRAGMA synchronous = OFF")
-                yield _Draft(str(path), connection)
+                yield _UnnamedFile(str(path), connection)
             content = stack.enter_context(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
             write_atomically(path, cast(bytes, content), replace=False)
     except OSError as error:

@@ -1,0 +1,10 @@
+"""Arguments that several gallery commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Location = Annotated[str, typer.Argument(metavar="GALLERY", help="A file, or a postgresql:// URL.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="Any text.")]
+Images = Annotated[list[Path], typer.Argument(help="Photos or contact prints of one person.")]
