@@ -5,7 +5,8 @@ import json
 import cv2
 import numpy as np
 
-from ..fingers.crop import RIDGES_ACROSS_A_FINGER, Crop, Tip
+from ..fingers.crop import Crop, Tip
+from ..fingers.prints import PrintCrop
 from ..images.region import Pose, Region, corners
 from ..runtime.contract import CROP_SHAPE, RIDGE_PERIOD
 from ..system.files import encode_image
@@ -18,15 +19,20 @@ def pack_crop(crop: Crop) -> bytes:
     period = crop.pose.step * RIDGE_PERIOD
     needed = np.concatenate([crop.polygon, crop.pose.to_frame(corners(*CROP_SHAPE[::-1]))])
     region = crop.region.around(needed, _MARGIN * period).around(crop.shown, _MARGIN * period)
-    description = {
+    description: dict[str, object] = {
         "kind": crop.kind,
         "mirrored": bool(crop.mirrored),
         "ridge_period": float(period / region.step),
+        "period_is_measured": crop.ridge_period is not None,
         "centre": region.from_frame(np.array(crop.pose.centre)).tolist(),
         "up": [float(each) for each in crop.pose.up],
         "outline": region.from_frame(crop.polygon).tolist(),
         "shown": region.from_frame(crop.shown).tolist(),
     }
+    if isinstance(crop, PrintCrop):
+        description |= {"contrast": float(crop.contrast), "area": float(crop.area)}
+    elif crop.tip:
+        description["width"] = float(crop.tip.width / region.step)
     return json.dumps(description).encode() + b"\n" + encode_image(region.pixels, ".png")
 
 
@@ -37,8 +43,13 @@ def unpack_crop(packed: bytes) -> Crop:
     centre, up, period = tuple(kept["centre"]), tuple(kept["up"]), kept["ridge_period"]
     outline, shown = np.array(kept["outline"]), np.array(kept["shown"])
     pose = Pose(centre, up, period / RIDGE_PERIOD, CROP_SHAPE)
-    tip = Tip(outline, centre, up, RIDGES_ACROSS_A_FINGER * period)
-    is_photo = kept["kind"] == "photo"
-    return Crop(
-        Region(pixels), pose, outline, shown, period, tip if is_photo else None, kept["mirrored"]
+    parts = Region(pixels), pose, outline, shown, period if kept["period_is_measured"] else None
+    if kept["kind"] == "photo":
+        return Crop(*parts, Tip(outline, centre, up, kept["width"]), kept["mirrored"])
+    return PrintCrop(
+        *parts,
+        mirrored=kept["mirrored"],
+        contrast=kept["contrast"],
+        area=kept["area"],
+        frame_size=(pixels.shape[1], pixels.shape[0]),
     )

@@ -3,6 +3,8 @@
 import sqlite3
 from contextlib import closing
 
+import cv2
+import numpy as np
 import pytest
 
 import edgefq
@@ -25,11 +27,26 @@ def crop_rows(path):
         return [data for (data,) in raw.execute("SELECT data FROM edgefq_crops ORDER BY slot")]
 
 
-def test_a_kept_crop_is_what_the_network_saw(fingers):
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("form", ["photo", "print", "1000 dpi", "negative", "pair on a page"])
+def test_a_kept_crop_is_what_the_network_saw(assessor, matcher, photo, contact, form, mirrored):
+    image = {
+        "photo": photo,
+        "print": contact,
+        "1000 dpi": cv2.resize(contact, None, fx=2, fy=2),
+        "negative": 255 - contact,
+        "pair on a page": np.pad(np.hstack([contact, contact[::-1]]), 300, constant_values=255),
+    }[form]
+    fingers = assessor.assess(image, color="rgb", mirrored=mirrored).fingers
+    assert fingers
     for finger in fingers:
-        crop = unpack_crop(pack_crop(finger.source))
-        assert (crop.kind, crop.mirrored) == (finger.source.kind, finger.source.mirrored)
-        assert abs(crop.planes.astype(int) - finger.source.planes).mean() < 0.1
+        seen, kept = finger.source, unpack_crop(packed := pack_crop(finger.source))
+        assert (type(kept), kept.kind, kept.mirrored) == (type(seen), seen.kind, seen.mirrored)
+        assert getattr(kept, "area", None) == getattr(seen, "area", None)
+        assert getattr(kept, "contrast", None) == getattr(seen, "contrast", None)
+        assert abs(kept.planes.astype(int) - seen.planes).mean() < 0.1
+        assert matcher.template(kept).embedding @ matcher.template(finger).embedding > 0.998
+        assert len(packed) < 400_000
 
 
 def test_crops_are_kept_only_if_asked_for_and_encrypted(tmp_path, fingers):
