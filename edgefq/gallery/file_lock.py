@@ -2,7 +2,8 @@
 
 A process loses its POSIX locks on a file when it closes any descriptor of it, as `shutil.copy`
 does. Open file description locks stay, and exclude other threads too. They are on the bytes that
-SQLite locks, so other programs that use it wait for edgefq, and edgefq for them.
+SQLite locks, so other programs that use it wait for edgefq, and edgefq for them. Only Linux
+offers them. Other systems get `flock`, which also belongs to a descriptor.
 """
 
 import os
@@ -13,39 +14,47 @@ from pathlib import Path
 from ..errors import GalleryError
 from . import forks
 
-if sys.platform == "linux":
+if sys.platform != "win32":
     import fcntl
 
 # As start and length. Whoever waits holds the turnstile, so that later comers cannot starve them.
 _TURNSTILE, _CONTENT, _ALL = (2**30, 1), (2**30 + 2, 510), (0, 0)
+_LOCKS_BYTES = sys.platform == "linux"
 _FLOCK = struct.Struct("hhqqi0q")
 
 
 class FileLock:
     def __init__(self, path: Path, writable: bool) -> None:
         """Only a `writable` one can be exclusive."""
-        if sys.platform != "linux":
-            raise GalleryError("a gallery in a file needs Linux's locks: elsewhere, use PostgreSQL")
+        if sys.platform == "win32":
+            raise GalleryError("a gallery in a file needs Unix's locks: on Windows, use PostgreSQL")
         with forks.no_fork:
             self._descriptor = os.open(path, os.O_RDWR if writable else os.O_RDONLY)
             forks.watch(self)
 
     def attempt(self, exclusive: bool) -> bool:
         """Whether it is now held. If not, it keeps its turn for the next attempt."""
-        kind = fcntl.F_WRLCK if exclusive else fcntl.F_RDLCK
         try:
-            self._set(kind, _TURNSTILE)
-            self._set(kind, _CONTENT)
+            if _LOCKS_BYTES:
+                kind = fcntl.F_WRLCK if exclusive else fcntl.F_RDLCK
+                self._set(kind, _TURNSTILE)
+                self._set(kind, _CONTENT)
+                self._set(fcntl.F_UNLCK, _TURNSTILE)
+            else:
+                kind = fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH
+                fcntl.flock(self._descriptor, kind | fcntl.LOCK_NB)
         except BlockingIOError:
             return False
-        self._set(fcntl.F_UNLCK, _TURNSTILE)
         return True
 
     def read(self, start: int, length: int) -> bytes:
         return os.pread(self._descriptor, length, start)
 
     def release(self) -> None:
-        self._set(fcntl.F_UNLCK, _ALL)
+        if _LOCKS_BYTES:
+            self._set(fcntl.F_UNLCK, _ALL)
+        else:
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
 
     def close(self) -> None:
         with forks.no_fork:

@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -185,3 +186,15 @@ def test_a_gallery_outlives_its_model(tmp_path, contact, samples):
         gallery.export(tmp_path / "copy.db")
     with pytest.raises(GalleryError, match="closed"):
         len(gallery)
+
+
+def test_where_bytes_cannot_be_locked_the_whole_file_is(tmp_path, finger, monkeypatch):
+    monkeypatch.setattr("edgefq.gallery.file_lock._LOCKS_BYTES", False)
+
+    def add(number):
+        gallery.add(str(number), finger(number))
+        shutil.copy(path, tmp_path / f"{number}.db")
+        return gallery.search(finger(number))[0].id
+
+    with Gallery(path := tmp_path / "people.db") as gallery, ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(add, range(12))) == list(map(str, range(12))) and len(gallery) == 12
