@@ -5,17 +5,15 @@ import sys
 import edgefq
 
 location, person, enrolment, probe = sys.argv[1:]
-
-result = edgefq.Assessor().assess(enrolment)
-if not result.acceptable:
-    sys.exit(f"Take it again: {result.feedback[0].text}")
+assessor = edgefq.Assessor()
 
 with edgefq.Gallery(location) as gallery:
-    matcher = gallery.matcher
-    gallery.add(person, matcher.templates(enrolment))
+    try:
+        gallery.enroll(person, assessor.assess(enrolment).fingers)
+    except (edgefq.PoorFingerError, edgefq.DuplicateFingerError) as refusal:
+        sys.exit(f"Not enrolled: {refusal}")
 
-    template, enrolled = matcher.template(probe), gallery.templates(person)
-    fmr = 1e-4 / len(enrolled)  # each template is another chance for a stranger
-    verified = any(matcher.compare(template, each, fmr=fmr).is_match for each in enrolled)
-    print("Verified" if verified else "Not verified")
-    print("Identified as", [hit.id for hit in gallery.search(template) if hit.is_match])
+    if not (fingers := assessor.assess(probe).fingers):
+        sys.exit(f"No finger was found in {probe}")
+    print("Verified" if gallery.verify(person, fingers).is_match else "Not verified")
+    print("Identified as", [hit.id for hit in gallery.search(fingers) if hit.is_match])
