@@ -61,7 +61,7 @@ def report_search(gallery: edgefq.Gallery, title: str, probes: list[tuple[str, o
         times.append(milliseconds)
         first, matched = first + (hit.id == person), matched + hit.is_match
         with gallery._records() as records:
-            (shortlist,) = gallery._shortlists(records, [probe], 5)
+            (shortlist,) = gallery._searcher.shortlists(records, [probe], 5)
             listed += not set(records.slots_of(person)).isdisjoint(shortlist)
     print(
         f"{title}, {len(probes)} probes: rank 1 {first / len(probes):.1%}, shortlisted "

@@ -64,7 +64,14 @@ def serve(
         model, backend=backend, precision=precision, threads=threads, threshold=threshold
     )
     with (
-        Gallery(gallery, key=read_key(key_file), model=model)
+        Gallery(
+            gallery,
+            key=read_key(key_file),
+            model=model,
+            backend=backend,
+            precision=precision,
+            threads=threads,
+        )
         if gallery
         else nullcontext() as opened
     ):

@@ -1,12 +1,12 @@
-"""Finding the other ids that have a person's fingers."""
+"""A sweep of a whole gallery for ids that share a finger."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
-from ..matching.template import Template
-from .ranking import Hit
-
-MOST_OWNERS = 10  # of one finger, that a search for duplicates lists
+from .arguments import MOST_FINGERS
+from .records import Records
+from .searcher import Searcher
 
 
 @dataclass(frozen=True)
@@ -18,14 +18,20 @@ class Duplicate:
     score: float
 
 
-def other_owners(
-    search: Callable[[list[Template]], list[Hit]], person: str, templates: Sequence[Template]
-) -> tuple[Hit, ...]:
-    """The best match of each other id, best first: with any one finger, or with all together."""
-    unnamed = [template.named(None) for template in templates]  # someone may show the wrong hand
-    probes = [[each] for each in unnamed] + [unnamed] * (len(unnamed) > 1)
-    hits = (hit for probe in probes for hit in search(probe) if hit.is_match and hit.id != person)
-    owners: dict[str, Hit] = {}
-    for hit in sorted(hits, key=lambda hit: -hit.score):
-        owners.setdefault(hit.id, hit)
-    return tuple(owners.values())
+def find_duplicates(
+    reading: Callable[[], AbstractContextManager[Records]], searcher: Searcher, fpir: float
+) -> list[Duplicate]:
+    """Surest first. Each id has a read of its own, since one long read would hold up writers."""
+    with reading() as records:
+        people = records.templates_by_id()
+    scores: dict[tuple[str, str], float] = {}
+    for person in people:
+        with reading() as records:
+            templates = list(records.templates_of(person).values())
+            for start in range(0, len(templates), MOST_FINGERS):
+                some = templates[start : start + MOST_FINGERS]
+                for hit in searcher.other_owners(records, person, some, fpir):
+                    pair = (min(person, hit.id), max(person, hit.id))
+                    scores[pair] = max(hit.score, scores.get(pair, 0))
+    found = (Duplicate(*pair, score) for pair, score in sorted(scores.items()))
+    return sorted(found, key=lambda each: -each.score)

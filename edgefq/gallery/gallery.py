@@ -1,13 +1,10 @@
 """People's templates under their ids, in a file or on a server."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-
-import numpy as np
 
 from ..errors import (
     ArgumentError,
@@ -23,30 +20,25 @@ from ..matching.scorer import DEFAULT_FMR, Scorer
 from ..matching.template import Template
 from ..results import Finger
 from ..runtime import Model, Runtime, shared_runtime
-from ..system.extras import require
-from .arguments import MOST_FINGERS, Fingers, check_rate, checked_templates, listed, probe_templates
+from ..runtime.backends import Backend, Precision
+from .arguments import Fingers, check_rate, checked_templates, listed, probe_templates
 from .copying import copy_entries, merge_entries
-from .database import Database
-from .duplicates import MOST_OWNERS, Duplicate, other_owners
+from .duplicates import Duplicate, find_duplicates
 from .enrolment import Enrolment, enrolled_templates, erase_superseded, store
 from .ids import check_new_id
 from .kept_crop import pack_crop
 from .kept_model import kept_bundle
+from .locations import Location, is_path, open_database
 from .migration import Migration, migrated_entry, outcome
-from .ranking import Hit, one_to_one, rank
+from .ranking import Hit, one_to_one
 from .records import Entry, Records, open_records
 from .schema import open_schema
 from .sealing import key_bytes
-from .shortlist import Shortlist
-from .sqlite import Sqlite
+from .searcher import Searcher
 from .unnamed_file import unnamed_gallery_file
 
 DEFAULT_FPIR = 1e-3
-SHORTLIST = 700  # templates compared in full with each finger
-_MOST_COMPARED = 10 * SHORTLIST
 _READ_AHEAD = 4096  # entries, or 64 MB
-
-Location = str | os.PathLike[str]
 
 
 class Gallery:
@@ -59,6 +51,8 @@ class Gallery:
         key: str | bytes | None = None,
         model: Model = None,
         create: bool = True,
+        backend: Backend = "auto",
+        precision: Precision = "auto",
         threads: int | None = None,
         keep_crops: bool = False,
     ) -> None:
@@ -69,8 +63,11 @@ class Gallery:
         if keep_crops and key is None:
             raise ArgumentError("crops are kept only in an encrypted gallery: give a key")
         self._key = None if key is None else key_bytes(key)
-        self.runtime = shared_runtime(model, threads=threads)
-        self._database = _database(location, create)
+        self._runtime_of = partial(
+            shared_runtime, backend=backend, precision=precision, threads=threads
+        )
+        self.runtime = self._runtime_of(model)
+        self._database = open_database(location, create)
         try:
             self._facts = open_schema(self._database, self.runtime.bundle, self._key, create)
             self.model_id: str = self._facts.model_id
@@ -78,18 +75,17 @@ class Gallery:
                 if model is not None:
                     raise GalleryError(
                         f"{self._database.name} holds templates of model {self.model_id}, not of "
-                        f"{offered}: open it without naming a model, and it uses its own"
+                        f"{offered}: it uses its own where no model is named, and "
+                        "`migrate` moves a gallery to another"
                     )
-                self.runtime = shared_runtime(
-                    kept_bundle(self._database, self.model_id), threads=threads
-                )
+                self.runtime = self._runtime_of(kept_bundle(self._database, self.model_id))
             self._scorer = Scorer(self.runtime.bundle)
             if keep_crops and not self.keeps_crops:
                 self._keep_crops(True)
         except BaseException:
             self.close()
             raise
-        self._shortlist = Shortlist(self.runtime.threads)
+        self._searcher = Searcher(self._scorer, self.runtime.threads, self._facts.server_searches)
 
     @property
     def matcher(self) -> Matcher:
@@ -129,7 +125,7 @@ class Gallery:
         def owners_in(records: Records) -> tuple[Hit, ...]:
             if not append and records.slots_of(id):
                 raise ExistingIdError(f"id {id!r} is already enrolled")
-            owners = self._other_owners(records, id, templates, fpir)
+            owners = self._searcher.other_owners(records, id, templates, fpir)
             if owners and not allow_duplicates:
                 ids = tuple(hit.id for hit in owners)
                 named = ", ".join(map(repr, ids))
@@ -197,22 +193,12 @@ class Gallery:
         check_rate("fpir", fpir)
         probes, k = self._probes(probe), check_count("k", k)
         with self._records() as records:
-            return self._search(records, probes, k, fpir)
+            return self._searcher.search(records, probes, k, fpir)
 
     def duplicates(self, *, fpir: float = DEFAULT_FPIR) -> list[Duplicate]:
         """The pairs of ids that `enroll` would not have let in together, surest first."""
         check_rate("fpir", fpir)
-        scores: dict[tuple[str, str], float] = {}
-        for person in self:
-            templates = self.templates(person)
-            for start in range(0, len(templates), MOST_FINGERS):
-                with self._records() as records:
-                    some = templates[start : start + MOST_FINGERS]
-                    for hit in self._other_owners(records, person, some, fpir):
-                        pair = (min(person, hit.id), max(person, hit.id))
-                        scores[pair] = max(hit.score, scores.get(pair, 0))
-        found = (Duplicate(*pair, score) for pair, score in sorted(scores.items()))
-        return sorted(found, key=lambda each: -each.score)
+        return find_duplicates(self._records, self._searcher, fpir)
 
     def templates(self, id: str) -> list[Template]:
         """In the order they were added; none for an unknown id."""
@@ -232,7 +218,7 @@ class Gallery:
         self, path: Location, *, model: Model = None, key: str | bytes | None = None
     ) -> Migration:
         """As `export`, but for the shipped model or another, with templates made from the crops."""
-        matcher = Matcher(model, threads=self.runtime.threads)
+        matcher = Matcher(self._runtime_of(model))
         return outcome(*self._copy(path, key, matcher.runtime, partial(migrated_entry, matcher)))
 
     def merge(
@@ -293,7 +279,7 @@ class Gallery:
         convert: Callable[[Entry], Entry | None],
     ) -> tuple[dict[str, int], dict[str, int]]:
         """How many templates each id has here, and in the copy."""
-        if not _is_path(path):
+        if not is_path(path):
             raise ArgumentError("a new gallery is written to a file, which a server can import")
         key = self._key if key is None else key_bytes(key)
         with unnamed_gallery_file(Path(path)) as database:
@@ -303,45 +289,10 @@ class Gallery:
 
     def _forget_removed(self) -> None:
         with self._records() as records:
-            self._shortlist.forget_removed(records)
+            self._searcher.forget_removed(records)
 
     def _unknown(self, person: str) -> UnknownIdError:
         return UnknownIdError(f"{self._database.name} has no id {person!r}")
 
-    def _other_owners(
-        self, records: Records, person: str, templates: list[Template], fpir: float
-    ) -> tuple[Hit, ...]:
-        search = partial(self._search, records, k=MOST_OWNERS, fpir=fpir)
-        return other_owners(search, person, templates)
-
-    def _search(self, records: Records, probes: list[Template], k: int, fpir: float) -> list[Hit]:
-        if not records.counts.templates:
-            return []
-        return rank(records, probes, self._shortlists(records, probes, k), self._scorer, k, fpir)
-
     def _probes(self, probe: Fingers) -> list[Template]:
         return checked_templates(probe_templates(self.runtime, probe), self.model_id)
-
-    def _shortlists(self, records: Records, probes: list[Template], k: int) -> list[list[int]]:
-        counts = records.counts
-        wanted = 2 * k * counts.templates // counts.ids
-        length = min(max(min(SHORTLIST, _MOST_COMPARED // len(probes)), wanted), counts.templates)
-        if self._facts.server_searches:
-            return [records.nearest_on_server(probe.embedding, length) for probe in probes]
-        embeddings = np.stack([probe.embedding for probe in probes])
-        return self._shortlist.nearest(records, embeddings, length)
-
-
-def _database(location: Location, create: bool) -> Database:
-    if isinstance(location, str) and location.startswith(("postgresql://", "postgres://")):
-        require("psycopg", extra="postgres")
-        from .postgres import Postgres
-
-        return Postgres(location)
-    if not _is_path(location):
-        raise ArgumentError("a gallery is at a file's path, or at a postgresql:// URL")
-    return Sqlite(Path(location), create)
-
-
-def _is_path(location: Location) -> bool:
-    return isinstance(location, str | os.PathLike) and "://" not in os.fspath(location)

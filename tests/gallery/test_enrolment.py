@@ -3,8 +3,9 @@
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
-import cv2
+import numpy as np
 import pytest
 
 import edgefq
@@ -39,7 +40,8 @@ def test_fingers_are_enrolled_verified_and_found(gallery, assessor, samples, fin
 def test_one_poor_finger_stores_none(gallery, assessor, contact):
     (good,) = assessor.assess(contact).fingers
     (poor,) = edgefq.Assessor(enrolment_threshold=100).assess(contact).fingers
-    (blurred,) = assessor.assess(cv2.GaussianBlur(contact, (0, 0), 4), kind="contact").fingers
+    ridgeless = replace(good.source.region, pixels=np.full_like(good.source.region.pixels, 128))
+    blurred = replace(good, source=replace(good.source, region=ridgeless))
     with pytest.raises(edgefq.PoorFingerError, match=r"finger 2 .* scores") as refusal:
         gallery.enroll("Ann", [good, poor])
     copy = pickle.loads(pickle.dumps(refusal.value))

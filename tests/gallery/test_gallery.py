@@ -7,8 +7,8 @@ import pytest
 
 import edgefq
 from edgefq import Gallery, GalleryError
-from edgefq.gallery.gallery import SHORTLIST
 from edgefq.gallery.records import Records
+from edgefq.gallery.searcher import SHORTLIST
 from edgefq.matching.scorer import Scorer
 from edgefq.runtime.bundle import Bundle
 
@@ -183,3 +183,9 @@ def test_what_feeds_a_batch_may_read_the_gallery(location, finger, monkeypatch, 
             (str(n), finger(n)) for n in range(3) if not gallery.search(finger(n))[0].is_match
         )
         assert list(gallery) == ["1", "2", "a"] and gallery.search(finger(2))[0].id == "2"
+
+
+def test_its_networks_run_as_it_is_told(tmp_path):
+    with Gallery(tmp_path / "people.db", backend="cpu", precision="fp32", threads=1) as gallery:
+        matcher = gallery.matcher
+        assert (matcher.backend, matcher.precision, matcher.threads) == ("cpu", "fp32", 1)
