@@ -8,13 +8,14 @@ from typing import Any
 
 import onnx
 
-from edgefq.runtime.backends import TENSORRT_INT8
+from edgefq.runtime.backends import TENSORRT_INT8, WINOGRAD_INT8
 from edgefq.runtime.backends.known_answers import reference_answers
 from edgefq.runtime.bundle import CONTRACT, FORMAT_VERSION, MANIFEST, Bundle, file_digest, short_id
 from edgefq.runtime.contract import OUTPUTS, PARTS
 
 from .graph_files import keep_outputs, move_weights
 from .half import write_float_graphs
+from .integer_layers import split_graph
 from .layers import FloatGraph
 from .qdq import cpu_graph, tensorrt_graph
 from .table import TABLE, NetworkTable, read_tables, write_tables
@@ -69,6 +70,7 @@ class BundleWriter:
             (TENSORRT_INT8, tensorrt_graph(graph, table.ranges, layers), float_weights),
         ):
             entry["graphs"][precision] = self._write_graph(name, precision, model, shared)
+        self._split(name)
         entry["answers"] = reference_answers(graph.path)
         self._tables[name] = table
         self._derive_parts(name)
@@ -85,6 +87,18 @@ class BundleWriter:
     def note_training(self, facts: dict[str, Any]) -> None:
         self._manifest.setdefault("training", {}).update(facts)
         self._save()
+
+    def _split(self, name: str) -> None:
+        graphs, layers = self._networks[name]["graphs"], self.folder / f"{name}.int8.layers.json"
+        graph, *weights = (self.folder / file for file in graphs["int8"])
+        if split := split_graph(graph):
+            layers.write_text(json.dumps(split.layers, separators=(",", ":")) + "\n")
+            shared = [layers, *weights]
+            graphs[WINOGRAD_INT8] = self._write_graph(name, WINOGRAD_INT8, split.heads, shared)
+        elif graphs.pop(WINOGRAD_INT8, None):  # an earlier calibration's
+            layers.unlink()
+            for each in (name, *(part for part, of in PARTS.items() if of == name)):
+                (self.folder / f"{each}.{WINOGRAD_INT8}.onnx").unlink(missing_ok=True)
 
     def _derive_parts(self, name: str) -> None:
         whole = self._networks[name]

@@ -35,4 +35,5 @@ def keep_outputs(model: onnx.ModelProto, names: Collection[str]) -> None:
     for output in outputs:
         visit(output.name)
     constants = [each for each in graph.initializer if each.name in needed]
-    graph.CopyFrom(helper.make_graph(ordered, graph.name, graph.input, outputs, constants))
+    inputs = [each for each in graph.input if each.name in needed]
+    graph.CopyFrom(helper.make_graph(ordered, graph.name, inputs, outputs, constants))

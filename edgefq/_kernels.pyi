@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import numpy as np
 
 from .fingers.crop import Tip
@@ -16,6 +18,8 @@ RIDGES_ACROSS_A_FINGER: int
 CELL_BYTES: int
 CONTEXT_SIZE: int
 LARGEST_LEVEL: int
+PANEL_WIDTH: int
+MOST_PADDING: int
 
 class Projection:
     def __init__(self, rows: np.ndarray, /) -> None: ...
@@ -34,6 +38,26 @@ class ScoreCalibration:
         /,
     ) -> None: ...
     def decades(self, first: Cells, second: Cells, /) -> float: ...
+
+class IntegerLayers:
+    def __init__(self, shape: Sequence[int], levels: Sequence[int], zero: int, /) -> None: ...
+    def convolve(
+        self,
+        tensor: int,
+        weights: np.ndarray,
+        biases: Sequence[int],
+        multipliers: Sequence[float],
+        stride: int,
+        padding: int,
+        zero: int,
+        /,
+    ) -> int: ...
+    def add(
+        self, first: int, second: int, first_ratio: float, second_ratio: float, zero: int, /
+    ) -> int: ...
+    def upsample(self, tensor: int, /) -> int: ...
+    def finish(self, outputs: Sequence[int], /) -> None: ...
+    def run(self, image: np.ndarray, /) -> list[np.ndarray]: ...
 
 class CosineIndex:
     def __init__(self, dimensions: int, /) -> None: ...

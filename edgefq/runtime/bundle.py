@@ -30,8 +30,12 @@ CONTRACT = {
 class Graph:
     """One network at one precision, with its files checked."""
 
-    path: Path
+    files: tuple[Path, ...]  # the ONNX graph first
     digest: str
+
+    @property
+    def path(self) -> Path:
+        return self.files[0]
 
 
 @dataclass(frozen=True)
@@ -127,7 +131,7 @@ class Bundle:
                 raise ModelError(f"{folder} lacks {file}")
             if file_digest(path) != expected:
                 raise ModelError(f"{path} is damaged: it does not have the hash in the manifest")
-        return Graph(folder / next(iter(files)), short_id(*files.values()))
+        return Graph(tuple(folder / file for file in files), short_id(*files.values()))
 
 
 def is_model_id(text: str) -> bool:

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import edgefq
-from edgefq.runtime.bundle import MANIFEST, SHIPPED
+from edgefq.runtime.bundle import MANIFEST, SHIPPED, Bundle
 
 
 @pytest.fixture
@@ -39,12 +39,18 @@ def test_a_wrong_manifest_is_refused(bundle, change, cause):
 
 
 @pytest.mark.parametrize(
-    ("file", "precision"), [("quality.int8.onnx", "int8"), ("quality.weights", "fp32")]
+    ("graph", "precision", "instruction_set"),
+    [("fp32", "fp32", "avx2"), ("int8", "int8", "neon"), ("int8-winograd", "int8", "avx2")],
 )
-def test_a_damaged_graph_is_refused(bundle, file, precision):
-    (bundle / file).write_bytes((bundle / file).read_bytes()[:-1])
-    with pytest.raises(edgefq.ModelError, match="damaged"):
-        edgefq.Assessor(bundle, backend="cpu", precision=precision)
+def test_each_file_is_checked_before_it_is_used(
+    bundle, monkeypatch, graph, precision, instruction_set
+):
+    monkeypatch.setattr(edgefq._kernels, "instruction_sets", lambda: [instruction_set])
+    for file in Bundle(bundle).graph("descriptors", graph).files:
+        file.write_bytes(file.read_bytes() + b" ")
+        with pytest.raises(edgefq.ModelError, match=f"{file.name} is damaged"):
+            edgefq.Matcher(bundle, backend="cpu", precision=precision)
+        shutil.copy(SHIPPED / file.name, file)
 
 
 def test_a_missing_bundle_is_refused(tmp_path):
@@ -58,7 +64,7 @@ def test_only_the_matching_models_id_binds_templates(bundle, assessor, matcher, 
     assert edgefq.Assessor(bundle, backend="cpu").model_id != assessor.model_id
     assert edgefq.Matcher(bundle, backend="cpu").compare(template, template).is_match
     edit(bundle, lambda m: m["networks"]["ridges"].update(id="0" * 16))
-    with pytest.raises(edgefq.TemplateError, match="enrol the finger again"):
+    with pytest.raises(edgefq.TemplateError, match="or enrol again"):
         edgefq.Matcher(bundle, backend="cpu").compare(template, template)
 
 

@@ -34,4 +34,4 @@ def test_build_replaces_only_an_engine_of_the_same_graph(edgefq_command, tmp_pat
 def test_a_graph_that_does_not_parse_is_named(tmp_path):
     (tmp_path / "junk.onnx").write_bytes(b"junk")
     with pytest.raises(edgefq.BackendError, match="cannot parse"):
-        engines.build_engine(Graph(tmp_path / "junk.onnx", "0"), (8, 8, 2))
+        engines.build_engine(Graph((tmp_path / "junk.onnx",), "0"), (8, 8, 2))

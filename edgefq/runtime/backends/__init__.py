@@ -11,11 +11,13 @@ from ..contract import INPUT_SHAPES
 from .cpu import CpuRunner
 from .known_answers import check_answers, reference_answers
 from .runner import Runner
+from .winograd import WinogradRunner, suits_this_processor
 
 Backend = Literal["auto", "cpu", "tensorrt"]
 Precision = Literal["auto", "fp32", "fp16", "int8"]
 
-TENSORRT_INT8 = "int8-tensorrt"  # a bundle's name for its other INT8 graph
+TENSORRT_INT8 = "int8-tensorrt"  # a bundle's names for its other INT8 graphs
+WINOGRAD_INT8 = "int8-winograd"
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,11 @@ def tensorrt_graph_name(precision: str) -> str:
 
 
 def _open_cpu(bundle: Bundle, name: str, precision: str, threads: int) -> Runner:
-    runner = CpuRunner(bundle.graph(name, precision).path, threads)
+    is_split = precision == "int8" and WINOGRAD_INT8 in bundle.network(name).graphs
+    if is_split and suits_this_processor():
+        runner: Runner = WinogradRunner(bundle.graph(name, WINOGRAD_INT8).files, threads)
+    else:
+        runner = CpuRunner(bundle.graph(name, precision).path, threads)
     if runner.input_shape != INPUT_SHAPES[name]:
         raise ModelError(f"the {name} network of {bundle.folder} takes another input")
     _check(bundle, name, precision)(runner, 1)

@@ -27,11 +27,11 @@ class CpuRunner:
                 # It would quantise the layers that calibration has kept in floating point.
                 disabled_optimizers=["WeightBiasQuantization"],
             )
-            (given,) = self._session.get_inputs()
+            given = self._session.get_inputs()[0]
         except Exception as error:  # its errors share no narrower base
             name = graph if isinstance(graph, Path) else "a graph"
             raise ModelError(f"ONNX Runtime cannot load {name}: {error}") from error
-        self._input = given.name
+        self._inputs = [each.name for each in self._session.get_inputs()]
         self.input_shape: tuple[int, ...] = tuple(given.shape[1:])
         self._outputs = [output.name for output in self._session.get_outputs()]
 
@@ -47,5 +47,8 @@ class CpuRunner:
 
     def _run_one(self, image: np.ndarray) -> dict[str, np.ndarray]:
         with no_fork:
-            outputs = self._session.run(self._outputs, {self._input: image[None]})
+            outputs = self._session.run(self._outputs, self._feed(image))
         return {name: outputs[i][0] for i, name in enumerate(self._outputs)}
+
+    def _feed(self, image: np.ndarray) -> dict[str, np.ndarray]:
+        return {self._inputs[0]: image[None]}
