@@ -15,11 +15,13 @@ from edgefq_training.synth.masters import masters
 from edgefq_training.synth.scenes import Shot, scenes
 
 PICTURE = Path(__file__).parents[1] / "docs" / "page.jpg"
-SEED = 5  # a right hand on a dark ground
+SEED = 5  # a right hand
+WALL = torch.tensor([52.0, 62, 78])[:, None, None]  # plain, so that the outlines stand out
 HALF_HELD = "parseFloat(document.getElementById('progress').style.strokeDashoffset) < 0.5"
 
 digits = masters(SEED, DIGITS, torch.device("cpu")).transpose(0, 1)
 hand = scenes(SEED, Shot((1080, 1920), "together", 230, harm=0, tone=6), digits)
+rgb = torch.lerp(WALL, hand.rgb[0].float(), hand.hand[0]).byte().permute(1, 2, 0).numpy().copy()
 command = [sys.executable, "-m", "edgefq", "serve", "--port=0", "--fingers=4", "--hand=right"]
 with (
     tempfile.NamedTemporaryFile(suffix=".mjpeg", buffering=0) as camera,
@@ -27,7 +29,7 @@ with (
     sync_playwright() as playwright,
 ):
     try:
-        camera.write(encode_image(hand.rgb[0].permute(1, 2, 0).numpy().copy(), ".jpg"))
+        camera.write(encode_image(rgb, ".jpg"))
         flags = [
             "--disable-background-networking",
             "--use-fake-device-for-media-stream",
