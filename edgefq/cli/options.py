@@ -10,7 +10,7 @@ from ..fingers.names import Hand
 from ..runtime.backends import Backend, Precision
 
 ModelOption = Annotated[
-    Path | None, typer.Option(help="A bundle to use instead of the shipped one.")
+    Path | None, typer.Option(help="Another bundle's folder, or a released matching model's id.")
 ]
 BackendOption = Annotated[Backend, typer.Option(help="auto takes TensorRT where it works.")]
 PrecisionOption = Annotated[Precision, typer.Option(help="auto is int8 on a CPU, fp16 on a GPU.")]

@@ -10,8 +10,9 @@ RELEASED = SHIPPED / "released"  # a folder for each matching model, named by it
 
 def open_bundle(model: str | os.PathLike[str] | None) -> Bundle:
     """From its folder, or from the id of a matching model in the package."""
-    if isinstance(model, str) and is_model_id(model) and not os.path.exists(model):  # noqa: PTH110
-        if bundle := packaged_bundle(model):
+    name = os.fspath(model) if isinstance(model, str | os.PathLike) else ""
+    if is_model_id(name) and not os.path.exists(name):  # noqa: PTH110
+        if bundle := packaged_bundle(name):
             return bundle
         raise ModelError(f"edgefq has no matching model {model}: give the folder of its bundle")
     return Bundle(model)

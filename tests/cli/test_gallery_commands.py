@@ -46,6 +46,7 @@ def test_from_kept_crops_to_a_new_model(edgefq_command, samples, tmp_path):
     assert gallery("enroll", "a.db", "Ann", samples / "print_1.png", *options).returncode == 0
     done = json.loads(gallery("migrate", "a.db", "b.db", "--json").stdout)
     assert done == {"migrated": 1, "incomplete": [], "enrol_again": ["Bo"]}
+    assert "1 of 1" in gallery("migrate", "b.db", "back.db", "--model", earlier).stdout
     assert gallery("crops", "b.db", "erase").returncode == 0
     with edgefq.Gallery(tmp_path / "b.db", key=key) as opened:
         assert opened.templates("Ann")[0].name == "LEFT_RING" and not opened.keeps_crops
