@@ -31,7 +31,7 @@ def enrolled_templates(
     if not fingers:
         raise PoorFingerError("there is no finger to enrol")
     if names is not None and len(names) != len(fingers):
-        raise ArgumentError(f"give a name for each of the {len(fingers)} fingers, or none")
+        raise ArgumentError(f"give a name for each finger ({len(fingers)}), not {len(names)} names")
     templates = []
     for index, finger in enumerate(fingers):
         name = finger.name if names is None else names[index]
@@ -56,13 +56,26 @@ def _checked_template(matcher: Matcher, finger: Finger, index: int, allow_poor: 
 
 def store(records: Records, person: str, entries: Sequence[Entry]) -> int:
     """Adds those whose image the id does not have yet, and says how many that was."""
-    present = list(records.templates_of(person).values())
+    present = records.templates_of(person)
     before = len(present)
     for entry in entries:
-        if not any(_same_image(entry.template, each) for each in present):
-            records.add(entry)
-            present.append(entry.template)
+        slot = next((x for x, old in present.items() if _same_image(entry.template, old)), None)
+        if slot is None:
+            present[records.add(entry)] = entry.template
+            continue
+        stored = records.entry(slot, person, present[slot])
+        if (completed := _completed(stored, entry)) != stored:
+            records.put(slot, completed)
+            present[slot] = completed.template
     return len(present) - before
+
+
+def _completed(stored: Entry, again: Entry) -> Entry:
+    """An image that is enrolled again may bring the name or the crop that it lacked."""
+    template = stored.template
+    if again.template.name and not template.name:
+        template = template.named(again.template.name)
+    return Entry(stored.person, template, stored.crop or again.crop)
 
 
 def erase_superseded(

@@ -21,4 +21,4 @@ def check_new_id(person: str) -> None:
     """Earlier releases took ids that show as nothing, so those are refused only when adding."""
     stored_id(person)
     if all(unicodedata.category(x) in _UNSEEN_CATEGORIES or x in _FILLERS for x in person):
-        raise ArgumentError(f"an id is text that shows, not only blanks as {person!r} is")
+        raise ArgumentError(f"an id needs a visible character, and {person!r} has only blanks")

@@ -177,7 +177,7 @@ class Records:
             self._run("INSERT INTO edgefq_erased VALUES (?) ON CONFLICT DO NOTHING", digest)
 
     def add(self, entry: Entry) -> int:
-        """Returns its slot. Its crop is stored only where the gallery keeps them."""
+        """Returns its slot."""
         owner, counts = stored_id(entry.person), self.counts
         counts.ids += not self._has(owner)
         if counts.templates < counts.slots:
@@ -185,11 +185,15 @@ class Records:
         else:
             slot, counts.slots = counts.slots, counts.slots + 1
         counts.templates += 1
-        self._write(slot, owner, entry.template.to_bytes())
+        self.put(slot, entry)
+        return slot
+
+    def put(self, slot: int, entry: Entry) -> None:
+        """Into a slot that is the same person's. A crop is stored only where they are kept."""
+        self._write(slot, owner := stored_id(entry.person), entry.template.to_bytes())
         if entry.crop and self.keeps_crops:
             sealed = self._seal.close(entry.crop, _embedding(entry.template) + owner)
             self._run(_UPSERT.format("edgefq_crops", "?"), slot, _CROP_PADDING + sealed)
-        return slot
 
     def erase(self, slot: int) -> None:
         [(owner,)] = self._run("SELECT id FROM edgefq_slots WHERE slot = ?", slot)

@@ -64,6 +64,17 @@ def test_crops_are_kept_only_if_asked_for_and_encrypted(tmp_path, fingers):
     assert [len(crop_rows(tmp_path / name)) for name in ("plain.db", "new.db")] == [0, 1]
 
 
+def test_an_image_enrolled_again_brings_its_crop_and_name(location, fingers, tmp_path):
+    with Gallery(location, key=KEY) as gallery:
+        gallery.enroll("Ann", fingers[0], allow_poor=True)
+        assert gallery.search(fingers[0])[0].id == "Ann"
+        Gallery(location, key=KEY, keep_crops=True).close()
+        again = gallery.enroll("Ann", fingers[0], names=[FingerName.LEFT_RING], allow_poor=True)
+        assert again.added == 0 and gallery.search(fingers[1])[0].is_match
+        assert [each.name for each in gallery.templates("Ann")] == [FingerName.LEFT_RING]
+        assert gallery.migrate(tmp_path / "new.db", model=EARLIER) == Migration(1, (), ())
+
+
 def test_a_crop_is_erased_with_its_finger(tmp_path, fingers):
     def traces(sealed):
         stored = path.read_bytes()
