@@ -14,6 +14,7 @@ from typing_extensions import Unpack
 from . import _kernels
 from .errors import ArgumentError, Error
 from .fingers.crop import Crop
+from .fingers.following import TipFollower
 from .fingers.hints import HintOptions, Hints
 from .fingers.pipeline import Failure, FoundFingers, find_fingers
 from .images import ImageLike, read_frame
@@ -66,7 +67,13 @@ class Assessor:
 
     def assess(self, image: ImageLike, **hints: Unpack[HintOptions]) -> Assessment:
         """Takes a path, encoded bytes, a PIL image, or an array whose `color` order is named."""
-        prepared = self._prepare(image, Hints(**hints))
+        return self.assess_in_video(image, None, **hints)
+
+    def assess_in_video(
+        self, image: ImageLike, follower: TipFollower | None, **hints: Unpack[HintOptions]
+    ) -> Assessment:
+        """For `Capture`: a hand that is held still is followed from the frames before."""
+        prepared = self._prepare(image, Hints(**hints), follower)
         return self._conclude(prepared, self._score([prepared]))
 
     @overload
@@ -126,9 +133,11 @@ class Assessor:
                     raise result
                 yield result
 
-    def _prepare(self, image: ImageLike, hints: Hints) -> _Prepared:
+    def _prepare(
+        self, image: ImageLike, hints: Hints, follower: TipFollower | None = None
+    ) -> _Prepared:
         frame = read_frame(image, hints.color)
-        found = find_fingers(self.runtime, frame, hints)
+        found = find_fingers(self.runtime, frame, hints, follower)
         advice: tuple[Feedback, ...] = ()
         if found.failure is Failure.TOO_SMALL:
             advice = (Feedback.MOVE_CLOSER if found.kind == "photo" else Feedback.LAY_FLAT,)

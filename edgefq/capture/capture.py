@@ -13,6 +13,7 @@ from typing_extensions import Unpack
 
 from ..assessor import Assessor
 from ..errors import ArgumentError, check_choice
+from ..fingers.following import TipFollower
 from ..fingers.hints import HintOptions, KindHint
 from ..fingers.names import FingerName, Hand
 from ..fingers.pipeline import Failure
@@ -109,6 +110,7 @@ class Capture:
         with self._lock:
             self._guidance, self._kept = Guidance(), list[Sighting]()
             self._track: Track | None = None
+            self._follower = TipFollower()
             self._ending: CaptureState | None = None
             self._started: float | None = None
             self._now = -_FRAME_SECONDS
@@ -128,7 +130,8 @@ class Capture:
             if self._ending:
                 return self._ending
             now, frame = self._checked_time(timestamp), read_frame(frame, color)
-            result = self.assess(frame, kind=kind or self._kind, dpi=dpi, mirrored=mirrored)
+            hints = HintOptions(kind=kind or self._kind, dpi=dpi, mirrored=mirrored)
+            result = self._assess(frame, hints, self._follower)
             self._now, self._started = now, now if self._started is None else self._started
             fingers, fault = self._follow(result, now)
             hint = self._guidance.update(fault or Feedback.HOLD_STILL, now)
@@ -143,14 +146,20 @@ class Capture:
                 state = CaptureState(True, False, (), "", 1, best, result)
             if state.ended:
                 self._ending, self._track, self._kept = state, None, []
+                self._follower = TipFollower()  # it holds a thumbnail
             return state
 
     def assess(self, frame: ImageLike, **hints: Unpack[HintOptions]) -> Assessment:
         """A frame as this capture sees it: where it takes photos, a contact print is no finger."""
+        return self._assess(frame, hints, None)
+
+    def _assess(
+        self, frame: ImageLike, hints: HintOptions, follower: TipFollower | None
+    ) -> Assessment:
         kind = hints.get("kind", self._kind)
         # Told that it is a photo, the assessor would not look for a print.
         hints["kind"] = "auto" if kind == "photo" else kind
-        result = self._assessor.assess(frame, **hints)
+        result = self._assessor.assess_in_video(frame, follower, **hints)
         return _without_prints(result) if (kind, result.kind) == ("photo", "contact") else result
 
     def _unfinished(self, result: Assessment, hint: Feedback, timed_out: bool) -> CaptureState:

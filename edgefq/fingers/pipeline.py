@@ -8,10 +8,11 @@ from ..images.frame import Frame
 from ..runtime import Runtime
 from .crop import Crop, crop_tip
 from .finder import FinderView
+from .following import TipFollower
 from .hints import NO_HINTS, Hints, Kind
 from .names import finger_names
 from .prints import PrintCrop, PrintView
-from .thumbnail import thumbnail_scale
+from .thumbnail import thumbnail, thumbnail_scale
 
 _LEAST_SIDE = 64  # pixels
 _LEAST_THUMBNAIL_SIDE = 8
@@ -33,10 +34,13 @@ class FoundFingers:
     crops: tuple[Crop, ...] = ()  # from left to right, as seen with the fingers pointing up
 
 
-def find_fingers(runtime: Runtime, frame: Frame, hints: Hints = NO_HINTS) -> FoundFingers:
+def find_fingers(
+    runtime: Runtime, frame: Frame, hints: Hints = NO_HINTS, follower: TipFollower | None = None
+) -> FoundFingers:
+    """In a video, a `follower` stands in for the finder while the picture stays the same."""
     if _is_too_small(frame):
         return FoundFingers("contact" if hints.kind == "contact" else "photo", Failure.TOO_SMALL)
-    kind, crops = _kind_and_crops(runtime, frame, hints)
+    kind, crops = _kind_and_crops(runtime, frame, hints, follower or TipFollower())
     if not crops:
         return FoundFingers(kind, Failure.NO_FINGER)
     if all(map(_is_too_small_to_match, crops)):
@@ -50,16 +54,22 @@ def _is_too_small(frame: Frame) -> bool:
     return side < _LEAST_SIDE or side * thumbnail_scale(frame.size) < _LEAST_THUMBNAIL_SIDE
 
 
-def _kind_and_crops(runtime: Runtime, frame: Frame, hints: Hints) -> tuple[Kind, Sequence[Crop]]:
+def _kind_and_crops(
+    runtime: Runtime, frame: Frame, hints: Hints, follower: TipFollower
+) -> tuple[Kind, Sequence[Crop]]:
     prints, is_open = PrintView(frame, hints.dpi), hints.kind == "auto"
     if hints.kind == "contact" or frame.panels or (is_open and prints.is_plain()):
         return "contact", prints.crops()
     if hints.kind == "photo" and prints.is_binarised():  # no skin is left for the finder to see
         return "photo", [crop.as_photo() for crop in prints.crops()]
-    view = FinderView(runtime, frame)
+    picture = thumbnail(frame)
+    if tips := follower.follow(frame.size, picture):
+        return "photo", [crop_tip(frame, tip) for tip in tips]
+    view = FinderView(runtime, frame, picture)
     tips = [] if is_open and view.is_contact else view.tips()
     if is_open and not tips and (view.may_be_contact or prints.is_likely()):
         return "contact", prints.crops()
+    follower.remember(frame.size, picture, tips)
     return "photo", [crop_tip(frame, tip) for tip in tips]
 
 
