@@ -9,7 +9,7 @@ import pytest
 OPTIONAL = {
     *("cryptography", "httpx", "matplotlib", "nbis", "onnx", "onnxscript", "pillow_heif"),
     *("playwright", "prometheus_client", "psycopg", "sklearn", "starlette", "timm", "torch"),
-    *("uvicorn", "wsq"),
+    *("nistitl", "uvicorn", "wsq"),
 }
 
 

@@ -17,7 +17,6 @@ from ..errors import ArgumentError, check_choice
 from ..images.frame import Frame
 from ..matcher import Matcher
 from ..reports.overlay import draw_overlay
-from ..system.extras import require
 from ..system.files import check_empty
 from ..system.outputs import Output, content_origin
 from . import options
@@ -103,8 +102,6 @@ def _forms(save: list[str] | None, out: Path | None) -> list[Form]:
     names = ",".join(save or ["crop,template,png"]).replace(" ", "").lower().split(",")
     for name in names:
         check_choice("--save", name, get_args(Form))
-    if "wsq" in names:
-        require("wsq", extra="wsq")
     return [form for form in get_args(Form) if form in names]
 
 

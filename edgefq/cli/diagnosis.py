@@ -31,7 +31,6 @@ _EXTRAS = {
     "serve": ("starlette", "uvicorn"),
     "train": ("torch", "onnxscript", "nbis"),
     "ufqa": ("timm", "sklearn"),
-    "wsq": ("wsq",),
 }
 
 

@@ -56,7 +56,7 @@ def _read(file: BinaryIO, name: str, most_pixels: int, formats: Formats) -> Fram
         return _side_by_side([_record_print(each, name, share) for each in prints], most_pixels)
     if start.startswith(wsq.SIGNATURE):
         check_allowed("WSQ", formats)
-        return Frame.of(wsq.decode(file.read(), most_pixels))
+        return Frame.of(wsq.decode(file.read(), most_pixels)[0])
     with closing(open_picture(file, most_pixels, formats)) as picture:
         if picture.format not in ("JPEG", "MPO") or max(picture.size) < 2 * _REDUCED_SIDE:
             pixels, orientation = _pixels(_with_low_bits(picture, file)), _orientation(picture)

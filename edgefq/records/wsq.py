@@ -1,45 +1,28 @@
-"""WSQ, through the wsq package's build of NIST's codec."""
-
-import io
-import subprocess
-import sys
-from pathlib import Path
+"""WSQ, the FBI's compression for grey fingerprints at 500 ppi."""
 
 import numpy as np
-from PIL import Image
 
+from .. import _kernels
 from ..images.arrays import check_size
-from ..system.extras import require
 
 SIGNATURE = b"\xff\xa0"
-_END = b"\xff\xa1"
-_SECONDS, _PIXELS_A_SECOND = 10, 1e6
-# The decoder trusts its input, and a damaged file can crash it. So it gets a process of its own.
-_DECODER = """
-import sys
-sys.path.append(sys.argv[1])
-import _wsq
-sys.stdout.buffer.write(bytes(_wsq.decompress(sys.stdin.buffer.read())[0]))
-"""
+RATE = 2.25  # bits a pixel; the specification's other rate, 0.75, passes MOSIP's limit of 15:1
+_PPI = 500
 
 
-def decode(data: bytes, most_pixels: int) -> np.ndarray:
-    plugin = require("wsq.WsqImagePlugin", extra="wsq")
-    width, height = plugin.WsqImageFile(io.BytesIO(data)).size
+def decode(data: bytes, most_pixels: int) -> tuple[np.ndarray, str]:
+    """The pixels, and the file's comments."""
+    (height, width), comments = _kernels.wsq_header(data)
     check_size(width, height, most_pixels)
-    if _END not in data:
-        raise ValueError("it is truncated")
-    command = [sys.executable, "-I", "-S", "-c", _DECODER, str(Path(plugin._wsq.__file__).parent)]
-    seconds = _SECONDS + width * height / _PIXELS_A_SECOND
-    try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=seconds, check=True)
-        return np.frombuffer(done.stdout, np.uint8).reshape(height, width)
-    except (subprocess.SubprocessError, ValueError):
-        raise ValueError("its WSQ data is damaged") from None
+    return _kernels.decode_wsq(data), b"\n".join(comments).decode(errors="replace")
 
 
-def encode(gray: np.ndarray) -> bytes:
-    """At 0.75 bits a pixel, which the codec does not let a caller change."""
-    require("wsq", extra="wsq")
-    Image.fromarray(gray).save(encoded := io.BytesIO(), "WSQ")
-    return encoded.getvalue()
+def encode(gray: np.ndarray, comment: str = "", rate: float = RATE) -> bytes:
+    """The first comment is the one in which NIST's tools look for the resolution."""
+    height, width = gray.shape
+    facts = (
+        f"NIST_COM 9\nPIX_WIDTH {width}\nPIX_HEIGHT {height}\nPIX_DEPTH 8\nPPI {_PPI}\nLOSSY 1\n"
+        f"COLORSPACE GRAY\nCOMPRESSION WSQ\nWSQ_BITRATE {rate:f}"
+    )
+    comments = [facts, comment] if comment else [facts]
+    return _kernels.encode_wsq(np.ascontiguousarray(gray), rate, comments)

@@ -8,6 +8,7 @@
 #include "cosine_index.h"
 #include "dispatch.h"
 #include "kernels.h"
+#include "wsq.h"
 
 template <class Values>
 void print(const char* name, const Values& values) {
@@ -38,6 +39,12 @@ int main(int count_of_arguments, char** arguments) {
   print("ridge_planes", planes);
   skin_log_odds(rgba.data(), prior.data(), pixels, posterior.data());
   print("skin_log_odds", posterior);
+  Bytes picture(Size{height, width});
+  std::copy(gray.begin(), gray.end(), picture.data);
+  const Bytes decoded = decode_wsq(encode_wsq(picture, 2.25, {}));
+  double error = 0;
+  for (int i = 0; i < pixels; ++i) error += std::abs(decoded.data[i] - gray[i]) / 10.0 / pixels;
+  print("wsq_error", std::vector<double>{error});
   const int32_t corners[] = {0, 0, 53, 27, 20, 9};
   std::vector<float> periods(3);
   patch_periods(gray.data(), width, corners, 3, 4, 16, periods.data());

@@ -39,7 +39,7 @@ with subprocess.Popen(command, stderr=subprocess.PIPE, env=environment) as serve
     finally:
         server.terminate()
 """
-EXTRAS = ["cryptography.hazmat.primitives.ciphers.aead", "nbis", "pillow_heif", "psycopg", "wsq"]
+EXTRAS = ["cryptography.hazmat.primitives.ciphers.aead", "nbis", "pillow_heif", "psycopg"]
 ISOLATED = ["unshare", "--map-root-user", "--net"]
 
 
