@@ -23,8 +23,10 @@ from .fingers.pipeline import Failure
 from .gallery import Duplicate, Enrolment, Gallery, Hit, Migration
 from .matcher import Match, Matcher
 from .matching.cosine_index import CosineIndex
+from .matching.minutiae import Minutiae
 from .matching.template import Template
 from .quality.blocks import BlockMap, block_map
+from .records.minutiae_record import Minutia, MinutiaType
 from .results import Assessment, Feedback, Finger, Measures
 
 __all__ = [
@@ -55,6 +57,9 @@ __all__ = [
     "Matcher",
     "Measures",
     "Migration",
+    "Minutia",
+    "MinutiaType",
+    "Minutiae",
     "ModelError",
     "NoFingerError",
     "PoorFingerError",
