@@ -28,7 +28,7 @@ def low_precision(device: torch.device) -> torch.autocast:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.cpu._is_avx512_bf16_supported()
+        native = torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001 (it has no public name)
     # A CUDA graph cannot hold the cache, and no weight is used twice in a step.
     return torch.autocast(device.type, torch.bfloat16, enabled=native, cache_enabled=False)
 

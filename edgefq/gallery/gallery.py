@@ -231,11 +231,15 @@ class Gallery:
         """
         if other.model_id != self.model_id:
             raise GalleryError(
-                f"{other._database.name} holds templates of model {other.model_id}, and "
+                f"{other!r} holds templates of model {other.model_id}, and "
                 f"{self._database.name} of {self.model_id}"
             )
-        with self._records(writing=True) as records, other._records() as source:
+        with self._records(writing=True) as records, other.snapshot() as source:
             return merge_entries(source, records, same_people, restore_erased)
+
+    def snapshot(self) -> AbstractContextManager[Records]:
+        """The stored records, for another gallery to merge."""
+        return self._records()
 
     def close(self) -> None:
         self._database.close()

@@ -5,7 +5,6 @@ import json
 import math
 import os
 import re
-from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,7 +48,9 @@ class Network:
 
 
 class Bundle:
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, folder: str | os.PathLike[str] | None = None, matching: "Bundle | None" = None
+    ) -> None:
         self.folder = SHIPPED if folder is None else Path(folder).absolute()
         path = self.folder / MANIFEST
         try:
@@ -94,15 +95,18 @@ class Bundle:
             RecursionError,
         ) as error:
             raise ModelError(f"{path} is damaged: {error!r}") from error
+        if matching:
+            self._take_matching_model(matching)
 
     def with_matching_model(self, other: "Bundle") -> "Bundle":
         """This bundle's other networks, with those that make the other's templates."""
-        joined = copy(self)
-        entries = {name: other.manifest["networks"].get(name) for name in MATCHING_NETWORKS}
-        joined.manifest = self.manifest | {"networks": self.manifest["networks"] | entries}
-        joined._networks = self._networks | {x: other.network(x) for x in MATCHING_NETWORKS}
-        joined.digest = short_id(self.digest, other.digest, str(other.folder))
-        return joined
+        return Bundle(self.folder, other)
+
+    def _take_matching_model(self, other: "Bundle") -> None:
+        for name in MATCHING_NETWORKS:
+            self._networks[name] = other.network(name)
+            self.manifest["networks"][name] = other.manifest["networks"][name]
+        self.digest = short_id(self.digest, other.digest, str(other.folder))
 
     def network(self, name: str) -> Network:
         if name not in self._networks:
