@@ -21,7 +21,6 @@ _OVERLAP = 32  # pixels that neighbouring tiles share
 _MOST_TILES = 4  # each way
 _MARGIN = 8  # around the finger's outline
 _CONTRAST = 0.6
-_SURE = (0.22, 0.48)  # the amplitudes, of at most 1, at which ridges vanish and reach full strength
 _SURENESS_REACH = 12  # pixels
 _RADIUS, _MOST_UNROLLED = 0.55, 1.2  # in finger widths, and radians to each side
 _PHOTO_ZOOM = 0.84 * PRINT_ZOOM  # a photo's ridges measure finer than they are, being foreshortened
@@ -65,13 +64,13 @@ class Enhancer:
         # A photo's guessed ridges would give a matcher as many false minutiae as true ones.
         sureness = np.sqrt(cv2.GaussianBlur(relief * relief, (0, 0), _SURENESS_REACH))
         strength = _ramp(reliability, self._fade("photo"), lenient=True) * _ramp(
-            sureness, _SURE, lenient=True
+            sureness, self._fade("amplitude"), lenient=True
         )
         width = float(np.ptp(pose.from_frame(ridges.crop.polygon)[:, 0]))
         return _unrolled(_inked(relief, strength)[ridges.crop.as_printed], _RADIUS * width)
 
     def _fade(self, kind: str) -> tuple[float, float]:
-        """The reliability at which ridges vanish, and at which they reach full strength."""
+        """The reliability or amplitude at which ridges vanish, and where they are full strength."""
         level = self.runtime.bundle.threshold
         return level("ridges", f"{kind}_fade_from"), level("ridges", f"{kind}_fade_to")
 

@@ -15,7 +15,6 @@ from .runtime import Model, shared_runtime
 from .runtime.backends import Backend, Precision
 from .runtime.catalogue import packaged_bundle
 
-_TOLERATED_TURN = math.radians(25)  # descriptors bear this much; estimates of less are mostly noise
 _MOST_TURNS = 2
 _STRICTEST_FMR, _LOOSEST_FMR = 1e-9, 0.1
 
@@ -78,9 +77,10 @@ class Matcher:
         return self.scorer.threshold(fmr)
 
     def _template(self, ridges: Ridges) -> Template:
+        tolerated = math.radians(self.runtime.bundle.threshold("ridges", "tolerated_turn"))
         for _ in range(_MOST_TURNS):
             cos, sin = ridges.outputs["direction"].tolist()
-            if abs(math.atan2(sin, cos)) <= _TOLERATED_TURN:
+            if abs(math.atan2(sin, cos)) <= tolerated:
                 break
             (turned,) = read_ridges(self.runtime, [ridges.upright()])
             if not turned.evidence:

@@ -6,6 +6,9 @@ from typing import Any
 _FORMAT_1_THRESHOLDS: dict[str, dict[str, float]] = {
     "ridges": {
         "least_reliability": 0.15,
+        "tolerated_turn": 25,
+        "amplitude_fade_from": 0.22,
+        "amplitude_fade_to": 0.48,
         "print_fade_from": 0.15,
         "print_fade_to": 0.6,
         "photo_fade_from": 0.4,

@@ -17,8 +17,15 @@ from .conditions import Original, window
 from .levels import fit_level, fit_steps, levels_of
 from .pairs import Samples, comparisons
 
-# Reliability is a learnt chance, so this holds for any network. The rest let it take every print.
-OPEN_LEVELS = {"least_reliability": 0.15, "least_evidence": 1.0, "least_variety": 0.0}
+# The first four follow from the losses and the turns in training. The rest let it take every print.
+OPEN_LEVELS = {
+    "least_reliability": 0.15,
+    "tolerated_turn": 25,
+    "amplitude_fade_from": 0.22,
+    "amplitude_fade_to": 0.48,
+    "least_evidence": 1.0,
+    "least_variety": 0.0,
+}
 
 _ALIKE_PAIRS, _MIXED_PAIRS = 40_000, 12_000  # of each kind
 _FEWEST_IMPOSTORS = 200
