@@ -1,13 +1,21 @@
 // Runs every kernel on fixed inputs of awkward sizes, and prints all that they give.
 #include <cmath>
 #include <cstdio>
+#include <numeric>
 #include <random>
 #include <vector>
 
 #include "comparison.h"
 #include "cosine_index.h"
+#include "crop.h"
 #include "dispatch.h"
+#include "following.h"
+#include "integer_layers.h"
 #include "kernels.h"
+#include "measures.h"
+#include "prints.h"
+#include "thumbnail.h"
+#include "tip_crop.h"
 #include "wsq.h"
 
 template <class Values>
@@ -17,9 +25,81 @@ void print(const char* name, const Values& values) {
   std::printf("\n");
 }
 
+void print_levels(const char* name, const edgefq::Bytes& image) {
+  print(name, std::vector<uint8_t>(image.data, image.data + image.count()));
+}
+
+// From a frame to a measured tip, with drawn maps in the finder's place.
+void print_photo() {
+  using namespace edgefq;
+  const auto depth = [](double x, double y) { return 1 - std::hypot((x - 290) / 130, (y - 195) / 170); };
+  Bytes bgr({384, 576}, 3);
+  for (int y = 0; y < bgr.height; ++y)
+    for (int i = 0; i < bgr.stride; ++i)
+      bgr.row(y)[i] = uint8_t(depth(i / 3, y) > 0 ? 120 + 40 * (i % 3) + std::lround(20 * std::sin(std::hypot(i / 3, y))) : 70);
+  const Frame frame{{bgr}, bgr.size(), Layout::bgr};
+  const auto map = [](Size size, auto value) {
+    Image<float> values(size);
+    for (size_t i = 0; i < values.count(); ++i) values.data[i] = float(value(i % size.width, i / size.width));
+    return values;
+  };
+  const auto odds = map({64, 96}, [&](double x, double y) { return 20 * depth(6 * x + 2.5, 6 * y + 2.5); });
+  const auto everywhere = [&](double value) { return map({32, 48}, [=](double, double) { return value; }); };
+  const FinderMaps maps{odds, odds, odds, everywhere(0.1), everywhere(-1), everywhere(4.45), 1 / 3.0, {0.68, 0.2, 1, -1.5, 16}};
+
+  const Bytes small = thumbnail(frame, maps.scale, {128, 192});
+  const Tip tip = follow_tips(trace_tips(frame, maps), small, small, frame.size, maps.scale).at(0);
+  const PlacedCrop placed = place_tip_crop(frame, tip, {288, 224}, 5);
+  const CropPixels crop = crop_pixels(placed.gray, placed.pose, tip.polygon, tip.polygon);
+  const Measures measures = measure_tip(frame, tip, crop.planes, crop.mask);
+  print_levels("thumbnail_levels", small);
+  print_levels("crop_levels", crop.gray);
+  print("tip", std::vector<double>{tip.centre.x, tip.centre.y, area(tip.polygon), placed.ridge_period.value()});
+  print("measures", std::vector<double>{measures.brightness, *measures.edge_blur, *measure_print(crop.gray, crop.mask).ink});
+}
+
+// Two prints side by side on paper, of different periods.
+void print_contact() {
+  using namespace edgefq;
+  Bytes paper({331, 517});
+  for (int y = 0; y < paper.height; ++y)
+    for (int x = 0; x < paper.width; ++x) {
+      const bool is_left = x < 260;
+      const double dx = x - (is_left ? 130 : 390), dy = y - 165;
+      const bool is_inked = std::hypot(dx / 100, dy / 140) < 1;
+      paper.row(y)[x] = uint8_t(is_inked ? 130 + std::lround(90 * std::sin(std::hypot(dx, dy - 30) / (is_left ? 1.4 : 1.6))) : 245);
+    }
+  std::vector<double> found;
+  for (const Print& each : find_prints({{paper}, paper.size(), Layout::gray}, {{0, 0}, {516, 0}, {516, 330}, {0, 330}}, 9, {288, 224}, 6))
+    found.insert(found.end(), {each.pose.centre.x, each.pose.centre.y, each.period.value(), each.contrast, area(each.polygon)});
+  print("prints", found);
+}
+
+// A strided convolution, one by Winograd's method, and a sum with a skip.
+void print_layers() {
+  using namespace edgefq;
+  std::mt19937 random(2);
+  const auto filters = [&](int stride) {
+    std::vector<int8_t> weights(16 * 16 * 9);
+    for (int8_t& weight : weights) weight = int8_t(random());
+    return ConvolutionWeights{16, 3, stride, 1, weights, std::vector<int32_t>(16, 77), std::vector<float>(16, 7e-4f), 128};
+  };
+  std::array<uint8_t, 256> levels;
+  std::iota(levels.begin(), levels.end(), 0);
+  IntegerLayers layers({10, 14, 16}, levels, 128);
+  layers.finish({layers.add(0, layers.upsample(layers.convolve(layers.convolve(0, filters(2)), filters(1))), 0.5, 0.75, 120)});
+  std::vector<uint8_t> image(10 * 14 * 16), output(image.size());
+  for (uint8_t& value : image) value = uint8_t(random());
+  layers.run(image.data(), {output.data()});
+  print("integer_layers", output);
+}
+
 int main(int count_of_arguments, char** arguments) {
   using namespace edgefq;
   if (count_of_arguments > 1) use_instruction_set(arguments[1]);
+  print_photo();
+  print_contact();
+  print_layers();
   std::mt19937 random(1);
   const int height = 91, width = 117, pixels = height * width;
   std::vector<uint8_t> gray(pixels), mask(pixels), planes(2 * pixels);
