@@ -50,12 +50,16 @@ void panel_products(const int16_t* const* rows, int count, RowLayout layout, con
   if (active_isa() != Isa::baseline) return products_avx2(rows, count, layout, panel, sums);
 #endif
   std::fill_n(sums, count * kPanelWidth, 0);
-  for (int row = 0; row < count; ++row)
-    for (int k = 0; k < layout.runs * layout.length; ++k) {
-      const int value = rows[row][k / layout.length * layout.step + k % layout.length];
-      for (int channel = 0; channel < kPanelWidth; ++channel)
-        sums[row * kPanelWidth + channel] += uint32_t(value * panel[panel_index(k, channel)]);
-    }
+  for (int row = 0; row < count; ++row, sums += kPanelWidth) {
+    const int16_t* weights = panel;
+    for (int run = 0; run < layout.runs; ++run)
+      for (int k = 0; k < layout.length; k += 2, weights += 2 * kPanelWidth) {
+        const int16_t* pair = rows[row] + run * layout.step + k;
+#pragma GCC unroll 1
+        for (int channel = 0; channel < kPanelWidth; ++channel)
+          sums[channel] += uint32_t(pair[0] * weights[2 * channel] + pair[1] * weights[2 * channel + 1]);
+      }
+  }
 }
 
 }  // namespace edgefq

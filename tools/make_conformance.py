@@ -1,21 +1,12 @@
-"""Writes the table of scores that the conformance test pins. Run it when the weights change."""
+"""Writes the table that the conformance test pins. Run it when weights, crops or scores change."""
 
+import csv
 import runpy
 from pathlib import Path
 
-import cv2
-
-import edgefq
-
-ROOT = Path(__file__).parents[1]
-PRECISIONS = ("int8", "fp16", "fp32")
-
-test = runpy.run_path(str(ROOT / "tests/kernels/test_conformance.py"))
-assessors = [edgefq.Assessor(backend="cpu", precision=each) for each in PRECISIONS]
-rows = [("image", "change", *PRECISIONS)]
-for path in sorted((ROOT / "edgefq/samples").iterdir()):
-    for name, change in test["CHANGES"].items():
-        image = change(cv2.imread(str(path)))
-        scores = [each.assess(image, color="bgr").score for each in assessors]
-        rows.append((path.name, name, *map(str, scores)))
-test["TABLE"].write_text("".join(",".join(row) + "\n" for row in rows))
+test = runpy.run_path(str(Path(__file__).parents[1] / "tests/kernels/test_conformance.py"))
+rows = [row for precision in test["PRECISIONS"] for row in test["results"](precision)]
+with test["TABLE"].open("w", newline="") as file:
+    writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
