@@ -12,7 +12,7 @@ import typer
 
 from ..assessor import Assessor
 from ..errors import ArgumentError, BackendError, ModelError
-from ..evaluation.latency import Profile, profile
+from ..evaluation.latency import Profile, instruction_set, profile
 from ..evaluation.peer_timing import Timing, time_jobs
 from ..evaluation.plots import plot_latency
 from ..runtime.backends import Backend, Precision
@@ -67,14 +67,16 @@ def bench(
         default = asdict(profiles[0])
         keys = ("backend", "precision", "cold_start_seconds", "peak_megabytes")
         lists = {"jobs": [*map(asdict, timings)], "profiles": [*map(asdict, profiles)]}
-        print(json.dumps({key: default[key] for key in keys} | lists))
+        machine = {"instruction_set": instruction_set()}
+        print(json.dumps({key: default[key] for key in keys} | machine | lists))
         return
     for each in profiles:
         _print_profile(each)
     print_table(
         ("Job", "Images", "ms", "Peer", "Peer's ms", "Times faster"),
         map(_cells, timings),
-        f"{chosen.backend} {chosen.precision} on one thread ({chosen.backend_reason})",
+        f"{chosen.backend} {chosen.precision} on one thread with {instruction_set()} "
+        f"({chosen.backend_reason})",
     )
 
 
@@ -85,8 +87,9 @@ def _print_profile(each: Profile) -> None:
             (x.name, *(f"{ms:.2f}" for ms in (x.p50, x.p95, x.p99)), f"{x.per_second:.0f}")
             for x in (*each.stages, *each.batches)
         ),
-        f"{each.files_per_second:.0f} files a second on {each.threads} threads; "
-        f"from a cold start {each.cold_start_seconds:.2f} s and {each.peak_megabytes:.0f} MB",
+        f"{each.files_per_second:.0f} files a second on {each.threads} threads with "
+        f"{instruction_set()}; from a cold start {each.cold_start_seconds:.2f} s "
+        f"and {each.peak_megabytes:.0f} MB",
     )
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from .. import _kernels
 from ..assessor import Assessor
 from ..fingers.crop import Crop
 from ..fingers.pipeline import find_fingers
@@ -24,6 +25,7 @@ from ..runtime import Runtime, shared_runtime
 from ..runtime.contract import INPUT_SHAPES
 
 END_TO_END = "array to result"
+_INSTRUCTION_SETS = {"avx512": "AVX-512 VNNI", "dotprod": "NEON with dot products"}
 _CROPS_TIMED = 256  # for each batch size, at least
 # A child's peak starts from its parent's, so a small Python process stands between the two.
 _MEASURE_CHILD = """
@@ -80,6 +82,12 @@ def profile(assessor: Assessor, paths: list[Path], repeats: int, batches: list[i
         len(many) / seconds,
         *_cold_start(assessor, paths[0]),
     )
+
+
+def instruction_set() -> str:
+    """The best that this processor has, of those that the kernels are built for."""
+    best = _kernels.instruction_sets()[-1]
+    return _INSTRUCTION_SETS.get(best, best.upper())
 
 
 def on_one_thread(assessor: Assessor) -> Runtime:

@@ -145,6 +145,7 @@ def test_bench_times_every_stage_precision_and_peer(edgefq_command, tmp_path):
     jobs = {"assess a photo", "assess a print", "block map", "template", "enhance", "compare"}
     assert {timing["job"] for timing in report["jobs"]} >= jobs
     assert all(timing["peer_milliseconds"] is not None for timing in report["jobs"])
+    assert report["instruction_set"].startswith(("SSE2", "AVX", "NEON"))
     assert [each["precision"] for each in report["profiles"]] == ["int8", "fp16", "fp32"]
     assert all(x["p50"] <= x["p95"] <= x["p99"] for x in report["profiles"][0]["stages"])
     assert cv2.imread(str(tmp_path / "p.png")).std() > 5
