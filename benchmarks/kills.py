@@ -26,13 +26,16 @@ class Round:
         self._gallery, self._location, self._template = gallery, location, template
         self._reports, self._reporting = os.pipe()
 
-    def acknowledged(self, delays: np.ndarray, scratch: str) -> list[str]:
-        """The parent dies first. Its children go on, while this process reads, and then die too."""
+    def acknowledged(self, least: int, delays: np.ndarray, scratch: str) -> list[str]:
+        """The parent dies first. Its children go on, while this process reads, and then die too.
+
+        The delays start after `least` enrolments, so that a busy machine tests as much.
+        """
         parent = self._fork(self._parent, scratch)
         os.close(self._reporting)
         with os.fdopen(self._reports) as reports:
             try:
-                first = reports.readline()
+                first = "".join(reports.readline() for _ in range(least))
                 time.sleep(delays[0])
                 os.kill(parent, signal.SIGKILL)
                 self._gallery.counts()
@@ -82,8 +85,10 @@ def count_lost(location: str, rounds: int) -> int:
         template = gallery.matcher.template(Path(edgefq.__file__).parent / "samples/print_1.png")
         if len(gallery):
             sys.exit("give an empty gallery: this erases every id")
-        for delays in np.random.default_rng(0).uniform(0, 0.15, (rounds, 2)):
-            people = Round(gallery, location, template).acknowledged(delays, scratch)
+        rng = np.random.default_rng(0)
+        for _ in range(rounds):
+            least, delays = rng.integers(1, 20), rng.uniform(0, 0.15, 2)
+            people = Round(gallery, location, template).acknowledged(least, delays, scratch)
             acknowledged += len(people)
             lost += sum(gallery.templates(person) != [template] * 2 for person in people)
             for person in gallery:  # so that the file stays quick to copy
