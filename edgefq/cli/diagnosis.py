@@ -28,7 +28,7 @@ _EXTRAS = {
     "peers": ("nbis",),
     "plots": ("matplotlib",),
     "postgres": ("psycopg",),
-    "serve": ("starlette", "uvicorn"),
+    "serve": ("prometheus_client", "starlette", "uvicorn", "yaml"),
     "train": ("torch", "onnxscript", "nbis"),
     "ufqa": ("timm", "sklearn"),
 }

@@ -5,10 +5,18 @@ import os
 from datetime import datetime, timezone
 from pathlib import Path
 
+from ..errors import ArgumentError
+
+_LINE_START = b'{"time": '
+
 
 class AuditLog:
     def __init__(self, path: Path) -> None:
         self._path = path
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(len(_LINE_START)) not in (b"", _LINE_START):
+                    raise ArgumentError(f"{path} exists, and is not an audit log: name another")
         self._append("")  # so that a wrong path stops the server from starting
 
     def record(self, **event: object) -> None:

@@ -14,6 +14,8 @@ from jsonschema import validate
 from openapi_spec_validator import validate as validate_description
 from prometheus_client.parser import text_string_to_metric_families
 
+from edgefq import ArgumentError
+from edgefq.server.audit_log import AuditLog
 from edgefq.server.operations import OPERATIONS
 
 UNIT = Path(__file__).parents[2] / "deploy" / "edgefq.service"
@@ -74,6 +76,15 @@ def test_only_the_operator_lists_removes_and_appends_and_all_is_logged(client, p
         ("operator", "ok", [person["id"]], ["append"]),
     ]
     assert log.stat().st_mode & 0o777 == 0o600 and "token-0123" not in log.read_text()
+
+
+def test_the_audit_log_is_continued_and_never_added_to_another_file(tmp_path):
+    for _ in range(2):
+        AuditLog(tmp_path / "audit.jsonl").record(operation="list")
+    assert len((tmp_path / "audit.jsonl").read_text().splitlines()) == 2
+    (tmp_path / "key").write_text("0123456789abcdef")
+    with pytest.raises(ArgumentError, match="not an audit log"):
+        AuditLog(tmp_path / "key")
 
 
 def test_health_needs_no_token_and_metrics_name_no_one(client, pictures):
