@@ -59,7 +59,8 @@ def assess(
     """Score each finger from 0 to 100 and say what to fix. Exits with 1 on an unreadable file."""
     if as_json and as_csv:
         raise ArgumentError("choose one of --json and --csv")
-    files = input_files(paths, made=OVERLAY_SUFFIX)
+    skipped: list[Path] = []
+    files = input_files(paths, OVERLAY_SUFFIX, skipped)
     if page := report and Output(report, named_origin("assess", paths), overwrite):
         page.check(files)
     assessor = Assessor(
@@ -70,7 +71,7 @@ def assess(
         images, kind=kind, dpi=dpi, hand=hand, mirrored=mirrored, return_errors=True
     )
     overlays = outputs_for(files, overlay, OVERLAY_SUFFIX, overwrite) if overlay else []
-    unread, audit = [], Audit()
+    unread, audit = [], Audit(map(str, skipped))
 
     def rows() -> Iterator[Row]:
         shown = with_progress(files, "Assessing", prints_meanwhile=as_json or as_csv)

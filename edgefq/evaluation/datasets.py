@@ -24,11 +24,16 @@ class LabelledImage:
     dpi: float | None = None
 
 
-def image_files(folder: Path) -> list[Path]:
-    """The images in a folder and below, in order. All else that is not hidden is logged."""
+def image_files(folder: Path, skipped: list[Path] | None = None) -> list[Path]:
+    """The images in a folder and below, in order.
+
+    All else that is not hidden is logged, and added to `skipped`.
+    """
 
     def skip(path: Path, cause: str | None) -> None:
         _log.warning("skipped %r: %s", str(path), cause)
+        if skipped is not None:
+            skipped.append(path)
 
     images = []
     for parent, folders, files in os.walk(folder, onerror=lambda e: skip(e.filename, e.strerror)):

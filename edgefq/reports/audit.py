@@ -2,6 +2,7 @@
 
 from bisect import insort
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import Error
@@ -17,7 +18,9 @@ _UNREADABLE_RANK, _NO_SCORE_RANK = -2, -1  # below every score
 class Audit:
     """Keeps a line for each failure, and pictures of the worst only, to stay small."""
 
-    def __init__(self) -> None:
+    def __init__(self, skipped: Iterable[str] = ()) -> None:
+        """`skipped` names what was in the folders and not taken for an image, such as raw files."""
+        self._skipped = [page.Entry("Skipped", name, "") for name in skipped]
         self._scores = dict.fromkeys([_NO_SCORE, *_BANDS], 0)
         self._faults: Counter[str] = Counter()
         self._acceptable = 0
@@ -56,17 +59,21 @@ class Audit:
         if self._worst:
             parts.append(page.heading("The lowest scores, with their quality maps"))
             parts.append(page.captures(self._worst))
+        if self._skipped:
+            parts.append(page.heading("Files that were not taken for images"))
+            parts.append(page.files(self._skipped))
         page.write_page(path, "Capture audit", parts)
 
     def _findings(self) -> list[str]:
-        read, unscored = sum(self._scores.values()), self._scores[_NO_SCORE]
-        poor = read - unscored - self._acceptable
+        total, unscored = self._acceptable + len(self._failures), self._scores[_NO_SCORE]
+        poor = sum(self._scores.values()) - unscored - self._acceptable
         failures = {
             "Scored too low": poor,
             "No finger to score": unscored,
             "Could not be read": len(self._failures) - poor - unscored,
+            "Other files, which were skipped": len(self._skipped),
         }
         return [
-            f"{self._acceptable} of {read} captures are acceptable.",
+            f"{self._acceptable} of {total} captures are acceptable.",
             *(f"{reason}: {count}." for reason, count in failures.items() if count),
         ]

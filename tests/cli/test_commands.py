@@ -125,7 +125,7 @@ def test_the_audit_report_counts_faults_and_keeps_names_as_text(edgefq_command, 
     shutil.copy(folder / "more/a [bold].png", folder / "<script>.png")
     assert edgefq_command("assess", folder, "--report", tmp_path / "audit.html").returncode == 1
     report = (tmp_path / "audit.html").read_text()
-    assert "3 of 4 captures are acceptable" in report and "Show a fingertip" in report
+    assert "3 of 5 captures are acceptable" in report and "Show a fingertip" in report
     assert "broken.jpg" in report and "blank.png" in report and "<script" not in report
 
 

@@ -8,7 +8,7 @@ from edgefq.reports.audit import Audit
 def test_every_failure_is_named_worst_first_and_no_good_file(
     assessor, contact, fingerless, tmp_path
 ):
-    audit, good = Audit(), assessor.assess(contact)
+    audit, good = Audit(["raw.CR2"]), assessor.assess(contact)
     audit.add("good.png", good)
     for score in range(29, -1, -1):
         audit.add(f"poor_{score}.png", replace(good, score=score, acceptable=False))
@@ -23,5 +23,6 @@ def test_every_failure_is_named_worst_first_and_no_good_file(
         "&lt;wall&gt;",
         *(f"poor_{score}" for score in range(30)),
     ]
-    assert "good.png" not in report and "1 of 32 captures are acceptable" in report
+    assert "good.png" not in report and "1 of 92 captures are acceptable" in report
+    assert "<b>Skipped</b> raw.CR2" in report
     assert report.count("data:image/jpeg") == 24 and "unclear (red)" in report
