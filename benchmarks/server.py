@@ -26,7 +26,11 @@ def report_page(url: str, size: tuple[int, int], scratch: Path) -> None:
     planes = cv2.cvtColor(cv2.resize(FRAME, size), cv2.COLOR_BGR2YUV_I420).tobytes()
     header = f"YUV4MPEG2 W{size[0]} H{size[1]} F30:1 Ip A1:1 C420jpeg\n".encode()
     (camera := scratch / "camera.y4m").write_bytes(header + (b"FRAME\n" + planes) * 4)
-    flags = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
+    flags = [
+        "--disable-background-networking",
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+    ]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"),

@@ -3,12 +3,21 @@
 import { $, pause } from "./screen.js";
 
 const JPEG_QUALITY = 0.9;
+const STALL_MS = 5000;
 const SIZE = { width: { ideal: 1920 }, height: { ideal: 1080 } };
 const CHOICE = "edgefq-camera";
 
 export const video = $("camera");
 const grabbed = new OffscreenCanvas(1, 1).getContext("2d", { alpha: false });
-let grabbedTime;
+let presented = 0, unsent = 0;
+
+// currentTime runs on when a camera stalls, so frames are counted. They may come while this thread
+// is encoding, and a count of two then spares the wait for the next call.
+video.requestVideoFrameCallback(function count(_, { presentedFrames }) {
+  unsent = Math.min(unsent + Math.max(presentedFrames - presented, 1), 2);
+  presented = presentedFrames;
+  video.requestVideoFrameCallback(count);
+});
 
 export class CameraError extends Error {
   constructor(name) {
@@ -48,9 +57,11 @@ export function choose(deviceId) {
 
 export async function grab() {
   // A camera that has stalled leaves its last frame, in which a visitor would stay for good.
-  while (isOpen() && !track().muted && video.currentTime === grabbedTime) await pause(4);
-  if (!isOpen() || track().muted) throw new CameraError("NotReadableError");
-  grabbedTime = video.currentTime;
+  const stallsAt = performance.now() + STALL_MS, isWorking = () => isOpen() && !track().muted;
+  while (isWorking() && !unsent && performance.now() < stallsAt) await pause(4);
+  if (isWorking() && !unsent && !document.hidden) track().stop(); // so that it is opened anew
+  if (!isWorking() || !unsent) throw new CameraError("NotReadableError");
+  unsent--;
   const { canvas } = grabbed;
   if (canvas.width !== video.videoWidth || canvas.height !== video.videoHeight)
     Object.assign(canvas, { width: video.videoWidth, height: video.videoHeight });

@@ -11,8 +11,10 @@ const heat = new OffscreenCanvas(MAP_COLUMNS, MAP_ROWS).getContext("2d");
 
 export function draw(fingers, isGood) {
   const scale = Math.min(LONGEST_SIDE / Math.max(video.videoWidth, video.videoHeight), 1);
-  overlay.canvas.width = video.videoWidth * scale; // which also clears it
-  overlay.canvas.height = video.videoHeight * scale;
+  const [width, height] = [video.videoWidth, video.videoHeight].map((side) => Math.round(side * scale));
+  if (overlay.canvas.width !== width || overlay.canvas.height !== height) Object.assign(overlay.canvas, { width, height });
+  overlay.resetTransform();
+  overlay.clearRect(0, 0, width, height);
   overlay.scale(scale, scale);
   for (const finger of fingers) drawFinger(finger, isGood(finger));
 }

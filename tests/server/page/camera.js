@@ -17,7 +17,7 @@ const LENSES = {
 let picture;
 
 const paint = () => canvas.getContext("2d").drawImage(picture ?? canvas, 0, 0);
-setInterval(paint, 100);
+setInterval(() => window.isStalled || paint(), 50);
 
 window.showPicture = async (base64) => {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));

@@ -42,6 +42,17 @@ def test_a_camera_that_is_unplugged_or_in_use_is_named_and_found_again(booth, pa
     kiosk.says("Show a fingertip")
 
 
+def test_a_camera_that_freezes_does_not_keep_its_last_visitor(booth, page):
+    kiosk = booth()
+    kiosk.see("ann")
+    kiosk.press("Enrol", "Ann")
+    kiosk.says("Enrolled: Ann")
+    page.evaluate("isStalled = true")
+    kiosk.says("The camera cannot be used")
+    page.evaluate("isStalled = false")
+    kiosk.says("Hold still")
+
+
 def test_the_chosen_lens_is_kept_and_its_controls_work(booth, page):
     kiosk = booth()
     page.locator("summary").click()
