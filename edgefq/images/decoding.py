@@ -23,7 +23,7 @@ from .region import Region, corners
 _MOST_BYTES = 2**30
 _REDUCED_SIDE = 1600  # a JPEG is halved while decoding for as long as it stays this large
 _FLIP_CODES = {2: 1, 3: -1, 0: 0}
-_STRIP = 128
+_STRIP_PIXELS = 2**19
 
 
 def decoded_frame(
@@ -163,14 +163,13 @@ def _pixels(picture: Image.Image) -> np.ndarray:
     width, height = picture.size
     mode = "L" if Image.getmodebase(picture.mode) == "L" else "RGB"
     pixels = np.empty((height, width, 3)[: 2 + (mode == "RGB")], np.uint8)
-    for top in range(0, height, _STRIP):
-        strip = picture.crop((0, top, width, min(top + _STRIP, height)))
+    rows = max(_STRIP_PIXELS // width, 1)
+    for top in range(0, height, rows):
+        strip = picture.crop((0, top, width, min(top + rows, height))) if height > rows else picture
         if strip.has_transparency_data:
             paper = Image.new("RGBA", strip.size, "white")
             strip = Image.alpha_composite(paper, strip.convert("RGBA"))
-        pixels[top : top + _STRIP] = np.asarray(
-            strip if strip.mode == mode else strip.convert(mode)
-        )
+        pixels[top : top + rows] = np.asarray(strip if strip.mode == mode else strip.convert(mode))
     return pixels
 
 
