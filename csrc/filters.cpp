@@ -21,6 +21,22 @@ Region reduced(Region gray, double coarsest_step) {
   return gray;
 }
 
+Region enlarged(const Region& gray) {
+  // Doubles the rows and transposes, so that a second round does the same for the columns.
+  const auto stretched = [](const Bytes& from) {
+    Bytes to({from.width, 2 * from.height});
+    for (int y = 0; y < to.width; ++y) {
+      const int way = y % 2 ? 1 : -1;
+      const auto row = [&](int offset) { return from.row(std::clamp(y / 2 + way * offset, 0, from.height - 1)); };
+      const uint8_t *behind = row(-1), *nearest = row(0), *next = row(1), *beyond = row(2);
+      for (int x = 0; x < from.width; ++x)
+        to.row(x)[y] = uint8_t(std::clamp((225 * nearest[x] + 67 * next[x] - 27 * behind[x] - 9 * beyond[x] + 128) / 256, 0, 255));
+    }
+    return to;
+  };
+  return {stretched(stretched(gray.pixels)), gray.corner, gray.step / 2};
+}
+
 Bytes blurred(const Bytes& gray, double sigma) {
   const double falloff = std::exp(-0.5 / (sigma * sigma)), outer = std::pow(falloff, 4);
   const double unit = 256 / (1 + 2 * falloff + 2 * outer);

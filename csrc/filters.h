@@ -1,4 +1,4 @@
-// Reducing and smoothing grey images.
+// Resizing and smoothing grey images.
 #pragma once
 
 #include "image.h"
@@ -21,6 +21,9 @@ inline void halve_rows(const uint8_t* upper, const uint8_t* lower, int width, ui
 
 // Halved as often as `coarsest_step` allows, which is far faster than other ratios.
 Region reduced(Region gray, double coarsest_step);
+
+// Twice the size, by cubic interpolation, which keeps the finest ridges that a bilinear view would flatten.
+Region enlarged(const Region& gray);
 
 // A Gaussian blur over 5 x 5 pixels, mirrored at the edges.
 Bytes blurred(const Bytes& gray, double sigma);

@@ -3,6 +3,7 @@
 #include "crop.h"
 #include "filters.h"
 #include "ridge_scale.h"
+#include "seams.h"
 #include "slap.h"
 
 namespace edgefq {
@@ -62,8 +63,8 @@ void invert(Bytes& pixels) {
 class Survey {
  public:
   Survey(const Region& gray, double expected)
-      : gray_(gray), scale_(find_ridge_scale(gray, expected)), period_(scale_.period.value_or(expected)),
-        coarse_(reduced(gray, period_ / kMeasuredPeriod)), ridged_(ridged_cells(scale_.flow, scale_.clearest)), shapes_(shapes(opened(ridged_, 2), Touching::sides)) {
+      : scale_(find_ridge_scale(gray, expected)), period_(scale_.period.value_or(expected)),
+        coarse_(reduced(scale_.gray, period_ / kMeasuredPeriod)), ridged_(ridged_cells(scale_.flow, scale_.clearest)), shapes_(shapes(opened(ridged_, 2), Touching::sides)) {
     const auto is_speck = [](const Shape& shape) { return shape.area < kLeastCells; };
     shapes_.erase(std::find_if(shapes_.begin(), shapes_.end(), is_speck), shapes_.end());
     shapes_.resize(std::min(shapes_.size(), kMostShapes));
@@ -106,7 +107,8 @@ class Survey {
   double coarsest() const { return period_ * kPeriodRange; }
 
   Polygon bounds() const {
-    const Point low = gray_.corner, high = low + Point{gray_.pixels.width * gray_.step - 1, gray_.pixels.height * gray_.step - 1};
+    const Region& gray = scale_.gray;
+    const Point low = gray.corner, high = low + Point{gray.pixels.width * gray.step - 1, gray.pixels.height * gray.step - 1};
     return {low, {high.x, low.y}, high, {low.x, high.y}};
   }
 
@@ -115,7 +117,7 @@ class Survey {
     if (shapes_.size() > 1 && shapes_[1].area > kScrapShare * shapes_[0].area) return false;
     const Point axis = halved(largest.elongation());
     return largest.span(axis).length() < kLoneLength && largest.span({-axis.y, axis.x}).length() < kLoneWidth &&
-           largest.span({1, 0}).length() < kLoneWidth;
+           largest.span({1, 0}).length() < kLoneWidth && parted_at_seams(largest, kUpright).size() == 1;
   }
 
   Points patches_on(const Lobe& lobe) const {
@@ -131,7 +133,8 @@ class Survey {
   std::vector<Lobe> ridged_lobes(Point up, double squeeze) const {
     std::vector<Lobe> found;
     for (const Shape& shape : shapes_)
-      for (Lobe& lobe : lobes(scale_.flow, shape, period_, up, squeeze)) found.push_back(std::move(lobe));
+      for (Lobe& lobe : lobes(scale_.flow, shape, period_, up, squeeze))
+        for (Lobe& finger : parted_at_seams(std::move(lobe), up)) found.push_back(std::move(finger));
     std::stable_sort(found.begin(), found.end(), [](const Lobe& a, const Lobe& b) { return a.radius > b.radius; });
     found.resize(std::min(found.size(), kMostLobes));
     const auto is_writing = [&](const Lobe& lobe) { return periods_around(coarse_, patches_on(lobe), finest(), coarsest()).size() < kLeastPatches; };
@@ -167,14 +170,14 @@ class Survey {
 
   // Enough for the crop at any turn, and no more of a page than that.
   Region surroundings(const Print& print) const {
+    const Region& gray = scale_.gray;
     Points held = print.polygon;
     for (double sign : {-1, 1}) held.push_back(print.pose.centre + Point{sign, sign} * (kReach * print.period.value_or(period_)));
-    Region part = reduced(gray_.part(gray_.box_around(held, kFringe * period_)), 1.1 * print.pose.step);
-    if (part.pixels.owner == gray_.pixels.owner && 2 * part.pixels.count() < gray_.pixels.count()) part.pixels = part.pixels.copy();
+    Region part = reduced(gray.part(gray.box_around(held, kFringe * period_)), 1.1 * print.pose.step);
+    if (part.pixels.owner == gray.pixels.owner && 2 * part.pixels.count() < gray.pixels.count()) part.pixels = part.pixels.copy();
     return part;
   }
 
-  Region gray_;
   ScaledFlow scale_;
   double period_;
   Region coarse_;  // where periods are measured

@@ -43,6 +43,25 @@ MeanLevel mean_level(const FlowMap& flow, const Bytes& mask) {
   return {float(sum) / float(std::max(count, 1)), count};
 }
 
+// The squared gradient of the cells' levels. A shaded ground runs one way too, and is nothing but that.
+std::vector<float> slope_energy(const std::vector<float>& level, Grid grid) {
+  std::vector<float> slope(level.size());
+  for (int y = 0; y < grid.rows; ++y) {
+    const int above = std::max(y - 1, 0), below = std::min(y + 1, grid.rows - 1), last = grid.columns - 1;
+    const float *row = &level[size_t(y) * grid.columns], *upper = &level[size_t(above) * grid.columns], *lower = &level[size_t(below) * grid.columns];
+    const float per_row = 1.0f / float(kFlowCell * std::max(below - above, 1));
+    const auto at = [=](int x, int left, int right, float per_column) {
+      const float across = (row[right] - row[left]) * per_column, down = (lower[x] - upper[x]) * per_row;
+      return across * across + down * down;
+    };
+    float* out = &slope[size_t(y) * grid.columns];
+#pragma GCC ivdep
+    for (int x = 1; x < last; ++x) out[x] = at(x, x - 1, x + 1, 0.5f / kFlowCell);
+    for (int x : {0, last}) out[x] = at(x, std::max(x - 1, 0), std::min(x + 1, last), 1.0f / kFlowCell);
+  }
+  return slope;
+}
+
 // Far below the clearest ridges', since a slap may have a faint finger too, but above the grain of the paper.
 float least_energy(const FlowMap& flow, const std::vector<size_t>& clearest) {
   std::vector<float> ridges{0};
@@ -81,13 +100,15 @@ FlowMap::FlowMap(const Region& gray)
     const size_t size = grid.size();
     const auto moments = block_moments<kFlowCell>(pixels.data, pixels.height, pixels.width, pixels.stride, grid);
     const int32_t *xx = &moments[kXX * size], *yy = &moments[kYY * size], *xy = &moments[kXY * size];
+    for (size_t i = 0; i < size; ++i) level[i] = float(moments[kLevel * size + i]) / kPixels;
+    const std::vector<float> slope = slope_energy(level, grid);
     std::vector<float> stretch(size), shear(size);
 #pragma GCC ivdep
     for (size_t i = 0; i < size; ++i) {
-      level[i] = float(moments[kLevel * size + i]) / kPixels;
-      energy[i] = kScale * float(xx[i] + yy[i]);
+      const float whole = kScale * float(xx[i] + yy[i]);
+      energy[i] = std::max(whole - slope[i], 0.0f);
       // Every cell counts alike, so that a stroke of a pen does not outweigh the ridges around it.
-      const float weight = kScale / (9 * (energy[i] + kNoiseEnergy));
+      const float weight = kScale * energy[i] / (9 * (whole + kNoiseEnergy) * (whole + 1e-3f));
       stretch[i] = weight * float(xx[i] - yy[i]), shear[i] = weight * 2 * float(xy[i]);
     }
     cosine = neighbourhood_sums<1>(stretch.data(), grid), sine = neighbourhood_sums<1>(shear.data(), grid);

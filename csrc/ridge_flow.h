@@ -27,7 +27,7 @@ struct FlowMap {
   Grid grid;
   Region place;               // where the cells lie in the frame; it has no pixels
   std::vector<float> level;   // the mean grey level
-  std::vector<float> energy;  // the mean squared gradient
+  std::vector<float> energy;  // the mean squared gradient, less that of the shading
   // The ridges' normal at twice its angle, so that opposite ones add up, over 3 x 3 cells.
   std::vector<float> cosine, sine;
   std::vector<float> coherence;  // its length, from 0 to 1

@@ -11,41 +11,54 @@
 namespace edgefq {
 namespace {
 
-constexpr int kLevels = 4;  // each half the size of the one before
-constexpr double kFinest = 2.4, kFinestHalved = 5, kCoarsest = 21;  // periods, in the pixels of a level
+constexpr int kEnlarged = -1, kLevels = 4;  // the image is level 0, and each is half the size of the one before
+constexpr size_t kMostEnlarged = 400'000;   // pixels; a slap at 200 dpi
+constexpr double kWorthEnlarging = 4, kFinestSeenHalved = 7.2, kCoarsest = 21;  // periods, in the pixels of a level
 constexpr double kAlike = 1.25, kNearExpected = 1.6;                // ratios of periods
 constexpr double kRuled = 0.97, kBetterRepeat = 0.85;
-constexpr double kFewRidges = 16;  // across an image
+constexpr double kFewRidges = 16, kManyRidges = 90;  // across an image
+constexpr double kRidgesBetweenCreases = 2.4, kGrainGain = 1.5;
 constexpr int kProfileRows = 24;
 constexpr int kLeastVotes = 3, kLeastSurprisingVotes = 5, kDecisiveVotes = 7;
 
-// The levels at which patches are placed and measured. The first suits 500 dpi.
-constexpr std::pair<int, int> kTrials[] = {{1, 0}, {0, 0}, {2, 1}, {3, 2}};
+struct Trial {
+  int placed, measured;     // the levels at which patches are
+  double finest, coarsest;  // periods, in the pixels of the latter
+};
+
+// The first suits 500 dpi.
+constexpr Trial kTrials[] = {{1, 0, 2.4, kCoarsest}, {0, 0, 2.4, kCoarsest}, {2, 1, 5, kCoarsest}, {3, 2, 5, kCoarsest},
+                             {kEnlarged, kEnlarged, 4.2, 2 * kWorthEnlarging}};
 
 class Pyramid {
  public:
   explicit Pyramid(const Region& gray) : grays_{gray} {}
 
+  int finest_level() const { return grays_.front().pixels.count() <= kMostEnlarged ? kEnlarged : 0; }
+
   Region gray(int level) {
+    if (level == kEnlarged) return enlarged_ ? *enlarged_ : enlarged_.emplace(enlarged(grays_.front()));
     while (int(grays_.size()) <= level) grays_.push_back(reduced(grays_.back(), 2 * grays_.back().step));
     return grays_[level];
   }
 
   int level_for(double period) const {
-    return int(bounded<double>(std::round(std::log2(period / (kFlowPeriod * grays_.front().step))), 0, kLevels - 1));
+    return int(bounded<double>(std::round(std::log2(period / (kFlowPeriod * grays_.front().step))), finest_level(), kLevels - 1));
   }
 
   ScaledFlow& flow(int level) {
-    if (!flows_[level]) {
-      flows_[level] = ScaledFlow{{}, FlowMap(gray(level)), {}};
-      flows_[level]->clearest = clearest_cells(flows_[level]->flow);
+    std::optional<ScaledFlow>& kept = flows_[level - kEnlarged];
+    if (!kept) {
+      kept = ScaledFlow{{}, grays_.front(), FlowMap(gray(level)), {}};
+      kept->clearest = clearest_cells(kept->flow);
     }
-    return *flows_[level];
+    return *kept;
   }
 
  private:
   std::vector<Region> grays_;
-  std::array<std::optional<ScaledFlow>, kLevels> flows_;
+  std::optional<Region> enlarged_;
+  std::array<std::optional<ScaledFlow>, kLevels - kEnlarged> flows_;
 };
 
 struct Vote {
@@ -72,6 +85,18 @@ bool is_ruled(const ScaledFlow& at) {
   double square = 0, lengths = 0;
   for (size_t cell : at.clearest) square += at.flow.cosine[cell], lengths += at.flow.coherence[cell];
   return std::abs(square) > kRuled * lengths;
+}
+
+// A fine scan's grain or dither has a period too. Reducing the image weakens ridges, and strengthens what grain lies on.
+bool is_grain(const ScaledFlow& at, const FlowMap& coarser) {
+  const int factor = int(coarser.place.step / at.flow.place.step);
+  size_t votes = 0;
+  for (size_t cell : at.clearest) {
+    const int row = std::min(int(cell) / at.flow.grid.columns / factor, coarser.grid.rows - 1);
+    const int column = std::min(int(cell) % at.flow.grid.columns / factor, coarser.grid.columns - 1);
+    votes += coarser.energy[size_t(row) * coarser.grid.columns + column] > kGrainGain * at.flow.energy[cell];
+  }
+  return 2 * votes > at.clearest.size();
 }
 
 // The least difference between a view and itself some rows on.
@@ -104,25 +129,32 @@ ScaledFlow find_ridge_scale(const Region& gray, double expected) {
   const double side = gray.step * std::min(gray.pixels.height, gray.pixels.width);
   Vote best;
   int voters = 0;
-  for (const auto& [placed, measured] : kTrials) {
+  for (const auto& [placed, measured, finest, coarsest] : kTrials) {
+    if (placed < pyramid.finest_level()) continue;
     const ScaledFlow& at = pyramid.flow(placed);
     if (at.clearest.empty()) continue;
     Points centres;
     for (size_t cell : at.clearest) centres.push_back(at.flow.centre(cell));
     const Region level = pyramid.gray(measured);
-    const Vote vote = majority(periods_around(level, centres, (measured ? kFinestHalved : kFinest) * level.step, kCoarsest * level.step));
+    const Vote vote = majority(periods_around(level, centres, finest * level.step, coarsest * level.step));
     const bool is_credible = is_within(kNearExpected, vote.period, expected)
                                  ? vote.count >= kLeastVotes
                                  : vote.count >= kLeastSurprisingVotes && !is_ruled(at);
-    if (is_credible && vote.count > best.count) best = vote, voters = placed;
+    if (!is_credible) continue;
+    const int suited = pyramid.level_for(vote.period);
+    if (side > kManyRidges * vote.period && suited + 1 < kLevels && is_grain(pyramid.flow(suited), pyramid.flow(std::min(suited + 2, kLevels - 1)).flow)) continue;
     // In an image that would hold few such ridges, they may be the creases of a finer print.
-    if (best.count >= kDecisiveVotes && (placed != 1 || side > kFewRidges * best.period)) break;
+    const auto may_be_creases = [&] { return side < kFewRidges * best.period; };
+    if (vote.count > best.count || (may_be_creases() && kRidgesBetweenCreases * vote.period < best.period)) best = vote, voters = placed;
+    const bool may_hide_finer = placed == 1 && best.period < kFinestSeenHalved * gray.step;
+    if (best.count >= kDecisiveVotes && !may_be_creases() && !may_hide_finer) break;
   }
   const bool has_room = side > 2 * best.period * kFewRidges;
   if (best.count && has_room && is_overtone(gray, pyramid.flow(voters), best.period)) best.period *= 2;
   const double period = best.count ? best.period : expected;
   ScaledFlow found = std::move(pyramid.flow(pyramid.level_for(period)));
   if (best.count) found.period = period;
+  if (period < kWorthEnlarging * gray.step) found.gray = pyramid.gray(pyramid.finest_level());
   return found;
 }
 

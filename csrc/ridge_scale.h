@@ -9,6 +9,7 @@ namespace edgefq {
 
 struct ScaledFlow {
   std::optional<double> period;  // in the frame's pixels, if the ridges show one
+  Region gray;                   // the image, enlarged if its ridges are very fine
   FlowMap flow;                  // with cells about a period wide
   std::vector<size_t> clearest;
 };

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "seams.h"
+
 namespace edgefq {
 namespace {
 
@@ -14,7 +16,7 @@ constexpr double kCurlReach = 7;
 constexpr double kInLine = 0.3;  // of two lobes' widths together, between their middles
 constexpr double kCrease = 4, kHalfWidth = 24, kWholeWidth = 38;
 constexpr double kShortTip = 30, kTipLength = 54, kTipShape = 1.35, kOverlong = 1.15;
-constexpr double kFingerWidth = 33, kWidestFlat = 50, kWidestRolled = 90, kTwoWidths = 1.65;
+constexpr double kFingerWidth = 33, kWidestFlat = 50, kWidestRolled = 90, kTwoWidths = 1.65, kOneArch = 0.4;
 constexpr double kLeastShare = 0.2, kLeastWidthShare = 0.5, kLeastArea = 250, kLeastTipRadius = 7, kLeastWidth = 17, kMostStraightness = 0.88;
 constexpr double kJointGap = 8, kFingerLength = 70, kJointStraightness = 0.45, kJointShare = 0.6, kCurled = 0.35;
 constexpr size_t kMostFingers = 10;
@@ -65,23 +67,27 @@ double joined_length(Span a, Span b) { return std::max(a.high, b.high) - std::mi
 bool is_in_line(const Part& a, const Part& b) { return std::abs(a.middle - b.middle) < kInLine * (a.width + b.width); }
 
 // Whether dry skin or a scar, and no crease or gap between fingers, has parted `piece` from `larger`.
-bool is_piece_of(const Part& piece, const Part& larger) {
+bool is_piece_of(const Part& piece, const Part& larger, Point up) {
   const double apart = gap(piece.along, larger.along);
   const bool fits = joined_length(piece.along, larger.along) < kTipLength;
   if (is_in_line(piece, larger)) {
     const Span upper = piece.along.high > larger.along.high ? piece.along : larger.along;
     return apart < -piece.along.length() / 2 || (fits && apart < kCrease && upper.length() < kShortTip);
   }
+  const bool is_left = piece.middle < larger.middle;
+  if (apart < 0 && gap(piece.across, larger.across) < kCrease && joined_length(piece.across, larger.across) < kWidestRolled &&
+      share_an_arch((is_left ? piece : larger).lobe, (is_left ? larger : piece).lobe, up))
+    return true;
   const bool are_halves = larger.width < kHalfWidth && joined_length(piece.across, larger.across) < kWholeWidth;
   return fits && apart < 0 && (are_halves || gap(piece.across, larger.across) < -piece.across.length() / 2);
 }
 
 std::vector<Part> mended(std::vector<Lobe> lobes, Point up) {
   std::stable_sort(lobes.begin(), lobes.end(), [](const Lobe& a, const Lobe& b) { return a.area() > b.area(); });
-  std::vector<Part> parts;
+  std::vector<Part> parts, fingers;
   for (Lobe& lobe : lobes) {
     Part piece(std::move(lobe), up);
-    const auto whole = std::find_if(parts.begin(), parts.end(), [&](const Part& part) { return is_piece_of(piece, part); });
+    const auto whole = std::find_if(parts.begin(), parts.end(), [&](const Part& part) { return is_piece_of(piece, part, up); });
     if (whole == parts.end()) {
       parts.push_back(std::move(piece));
       continue;
@@ -89,10 +95,12 @@ std::vector<Part> mended(std::vector<Lobe> lobes, Point up) {
     whole->lobe.cells.insert(whole->lobe.cells.end(), piece.lobe.cells.begin(), piece.lobe.cells.end());
     *whole = Part(std::move(whole->lobe), up);
   }
-  return parts;
+  for (Part& part : parts)
+    for (Lobe& finger : parted_at_seams(std::move(part.lobe), up)) fingers.emplace_back(std::move(finger), up);
+  return fingers;
 }
 
-// Fingers that are pressed together show no waist. Then their width tells: against their neighbours', or any finger's.
+// Smudged fingers that are pressed together show no seam. Then their width tells: against their neighbours', or any finger's.
 std::vector<Part> divided(const std::vector<Part>& parts, Point up) {
   double usual = kFingerWidth;
   int flat = 0;
@@ -103,7 +111,8 @@ std::vector<Part> divided(const std::vector<Part>& parts, Point up) {
   std::vector<Part> single;
   for (const Part& part : parts) {
     const double width = part.across.length();
-    const int count = width > widest ? int(std::lround(width / usual)) : 1;
+    const bool is_rolled = width < kWidestRolled && archedness(part.lobe, up) > kOneArch;
+    const int count = width > widest && !is_rolled ? int(std::lround(width / usual)) : 1;
     std::vector<Lobe> strips(count, Lobe{{}, part.lobe.side, part.lobe.radius});
     for (const FlowCell& cell : part.lobe.cells)
       strips[int(bounded<double>((cross(up, cell.at) - part.across.low) / width * count, 0, count - 1))].cells.push_back(cell);

@@ -10,7 +10,7 @@ constexpr int kSensorSide = 400, kMostZoom = 3;  // a larger image's ridges may 
 constexpr int kBlack = 40, kWhite = 215, kDarkestPaper = 100;
 constexpr double kDarkened = 0.94;  // of the paper's level
 constexpr double kLined = 0.6;      // a window's range, over how much darker than paper it is
-constexpr int kMostTint = 6;
+constexpr int kBlankRange = 4;
 
 struct Window {
   int low = 255, high = 0, sum = 0, extremes = 0;
@@ -33,7 +33,7 @@ Tones tones(const Frame& frame) {
   const Bytes& pixels = frame.plane.pixels;
   const int side = std::min(pixels.height, pixels.width);
   const int spacing = 2 * std::clamp(side / kSensorSide, 1, kMostZoom), reach = (kSamples - 1) * spacing + 1;
-  if (side < reach) return {1, 0};
+  if (side < reach) return {1, 0, 0};
   const int channel = pixels.channels > 2 || frame.layout == Layout::uyvy;  // green, or luma
 
   Window windows[kGrid][kGrid];
@@ -47,31 +47,38 @@ Tones tones(const Frame& frame) {
       extremes += window.extremes;
       if (window.high > kBlack) is_lit_row[row] = is_lit_column[column] = true, highs.push_back(window.high);
     }
-  Tones found{1, double(extremes) / (kGrid * kGrid * kSamples * kSamples)};
+  Tones found{1, double(extremes) / (kGrid * kGrid * kSamples * kSamples), 0};
   if (highs.empty()) return found;
   const auto paper = highs.begin() + highs.size() * 3 / 4;
   std::nth_element(highs.begin(), paper, highs.end());
   if (*paper < kDarkestPaper) return found;
 
-  int darkened = 0, smooth = 0;
+  int darkened = 0, smooth = 0, blank = 0;
   for (int row = 0; row < kGrid; ++row)
     for (int column = 0; column < kGrid; ++column) {
       const Window& window = windows[row][column];
       const double mean = double(window.sum) / (kSamples * kSamples);
-      if (!is_lit_row[row] || !is_lit_column[column] || mean >= kDarkened * *paper) continue;  // a black bar, or paper
-      ++darkened, smooth += window.high - window.low < kLined * (*paper - mean);
+      const bool is_bar_or_paper = !is_lit_row[row] || !is_lit_column[column] || mean >= kDarkened * *paper;
+      if (is_bar_or_paper) blank += window.high - window.low <= kBlankRange;
+      else ++darkened, smooth += window.high - window.low < kLined * (*paper - mean);
     }
-  found.shading = double(smooth) / std::max(darkened, 1);
+  found.shading = double(smooth) / std::max(darkened, 1), found.blank = double(blank) / (kGrid * kGrid);
   return found;
 }
 
-bool is_colourless(const Frame& frame) {
-  if (frame.layout == Layout::gray) return true;
+Tints tints(const Frame& frame) {
+  Tints found{0, 0};
+  if (frame.layout == Layout::gray) return found;
   const Words colours = rgba_resized(frame, {6, 6});
-  return std::all_of(colours.data, colours.data + colours.count(), [](uint32_t colour) {
-    const auto [low, high] = std::minmax({colour & 255, colour >> 8 & 255, colour >> 16 & 255});
-    return high - low <= kMostTint;
-  });
+  const uint32_t *first = colours.data, *end = first + colours.count();
+  const uint32_t lightest = *std::max_element(first, end, [](uint32_t a, uint32_t b) { return brightness(a) < brightness(b); });
+  for (const uint32_t* colour = first; colour != end; ++colour)
+    for (int i = 0; i < 3; ++i) {
+      const int own = channel(*colour, i), shade = channel(lightest, i) * brightness(*colour) / std::max(brightness(lightest), 1);
+      found.from_grey = std::max(found.from_grey, std::abs(own - channel(*colour, (i + 1) % 3)));
+      found.from_lightest = std::max(found.from_lightest, std::abs(own - shade));
+    }
+  return found;
 }
 
 }  // namespace edgefq

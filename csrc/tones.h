@@ -9,10 +9,16 @@ struct Tones {
   // The share of the darkened places that are smooth. Ink darkens paper in lines, and light darkens skin evenly.
   double shading;
   double extremes;  // the share of the pixels that are nearly black or nearly white
+  double blank;     // the share of the places that are bare paper or a black bar, without even a camera's noise
 };
 
 Tones tones(const Frame& frame);
 
-bool is_colourless(const Frame& frame);
+// In grey levels: how far the colours lie from grey, and from shades of the lightest one.
+struct Tints {
+  int from_grey, from_lightest;
+};
+
+Tints tints(const Frame& frame);
 
 }  // namespace edgefq

@@ -32,11 +32,14 @@ void bind_prints(py::module_& module) {
   module.attr("BLOCK") = kBlock;
   module.def("block_quality", block_quality, py::arg("gray"));
   module.def("find_prints", find_prints, Unlocked());
-  module.def("shading_and_extremes", [](const Frame& frame) {
+  module.def("tones", [](const Frame& frame) {
     const Tones found = tones(frame);
-    return std::pair(found.shading, found.extremes);
+    return std::tuple(found.shading, found.extremes, found.blank);
   }, Unlocked());
-  module.def("is_colourless", is_colourless);
+  module.def("tints", [](const Frame& frame) {
+    const Tints found = tints(frame);
+    return std::pair(found.from_grey, found.from_lightest);
+  });
 }
 
 }  // namespace edgefq::bindings

@@ -29,12 +29,19 @@ class FinderView:
         """`picture` is the frame's thumbnail, where that has been made."""
         self._runtime, self._frame = runtime, frame
         (outputs,) = runtime.run("finder", [thumbnail(frame) if picture is None else picture])
-        unsure_odds, levels = _levels(runtime.bundle)
-        contact_odds = float(outputs["contact"])
-        self.is_contact = contact_odds >= 0
+        self._unsure_odds, levels = _levels(runtime.bundle)
+        self.contact_odds = float(outputs["contact"])
+        self.is_contact = self.contact_odds >= 0
         # A dark print on a grey ground looks much like a photo.
-        self.may_be_contact = contact_odds >= unsure_odds
+        self.may_be_contact = self.contact_odds >= self._unsure_odds
         self._maps = (outputs["regions"], outputs["poses"], thumbnail_scale(frame.size), levels)
+
+    def is_contact_close_up(self, close_up: Frame | None) -> bool:
+        """Ridges blur into a skin-like shape in a large frame's thumbnail, but not in a part's."""
+        if close_up is None:
+            return False
+        odds = FinderView(self._runtime, close_up).contact_odds
+        return odds >= max(0, self._unsure_odds - self.contact_odds)
 
     def tips(self) -> list[Tip]:
         """From left to right, as seen with the fingers pointing up."""

@@ -66,11 +66,20 @@ def _kind_and_crops(
     if tips := follower.follow(frame.size, picture):
         return "photo", [crop_tip(frame, tip) for tip in tips]
     view = FinderView(runtime, frame, picture)
-    tips = [] if is_open and view.is_contact else view.tips()
+    if is_open and _is_contact(view, prints):
+        return "contact", prints.crops()
+    tips = view.tips()
     if is_open and not tips and (view.may_be_contact or prints.is_likely()):
         return "contact", prints.crops()
     follower.remember(frame.size, picture, tips)
     return "photo", [crop_tip(frame, tip) for tip in tips]
+
+
+def _is_contact(view: FinderView, prints: PrintView) -> bool:
+    if view.is_contact:
+        return True
+    is_doubtful = prints.has_one_tint and (view.may_be_contact or prints.is_mounted())
+    return is_doubtful and view.is_contact_close_up(prints.close_up())
 
 
 def _is_too_small_to_match(crop: Crop) -> bool:

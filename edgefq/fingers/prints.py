@@ -24,6 +24,8 @@ _CLEAN = (_Ink(0.04, 0, 0.14), _Ink(0.04, 0.5, 0.07), _Ink(0.08, 0.88, 0.035))
 _SMUDGED = (_Ink(0.3, 0, 0.25), _Ink(0.3, 0.5, 0.05), _Ink(0.04, 0.88, 0.02))
 _BINARY = (_Ink(1, 0.7, 0.25),)
 _CLEAR_CONTRAST = 0.06
+_MOST_TINT = 6  # grey levels
+_LEAST_MOUNT = 0.3  # the share of a frame that is blank
 
 
 @dataclass(kw_only=True)
@@ -48,6 +50,9 @@ class PrintView:
     def __init__(self, frame: Frame, dpi: float | None) -> None:
         self._frame, self._dpi = frame, dpi
         self._crops: list[PrintCrop] | None = None
+        from_grey, from_lightest = _kernels.tints(frame)
+        self._is_grey = from_grey <= _MOST_TINT
+        self.has_one_tint = self._is_grey or from_lightest <= _MOST_TINT / 2  # as paper may
 
     def crops(self) -> list[PrintCrop]:
         if self._crops is None:
@@ -56,17 +61,27 @@ class PrintView:
 
     def is_plain(self) -> bool:
         """Whether it is so surely a contact print that the finder need not be asked."""
-        return _kernels.is_colourless(self._frame) and self._shows(_CLEAN)
+        return self.has_one_tint and self._shows(_CLEAN)
 
     def is_likely(self) -> bool:
         """For a frame with no fingertip in it: smudged prints and tinted paper count too."""
-        return self._shows(_SMUDGED if _kernels.is_colourless(self._frame) else _CLEAN)
+        return self._shows(_SMUDGED if self._is_grey else _CLEAN)
 
     def is_binarised(self) -> bool:
-        return _kernels.is_colourless(self._frame) and self._shows(_BINARY)
+        return self._is_grey and self._shows(_BINARY)
+
+    def is_mounted(self) -> bool:
+        """Whether something is set on a blank ground, as a sensor's image in a document is."""
+        return _kernels.tones(self._frame)[2] >= _LEAST_MOUNT
+
+    def close_up(self) -> Frame | None:
+        """The print with the most ridges, in grey and filling a frame as it would a sensor."""
+        ridged = (crop for crop in self.crops() if crop.ridge_period)
+        crop = max(ridged, key=lambda crop: crop.area * crop.contrast, default=None)
+        return crop and Frame.of(crop.region.around(crop.polygon).pixels)
 
     def _shows(self, inks: tuple[_Ink, ...]) -> bool:
-        shading, extremes = _kernels.shading_and_extremes(self._frame)
+        shading, extremes, _ = _kernels.tones(self._frame)
         return any(
             crop.ridge_period and crop.contrast >= ink.least_contrast
             for ink in inks
