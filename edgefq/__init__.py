@@ -21,6 +21,7 @@ from .errors import (
 from .fingers.names import FingerName
 from .fingers.pipeline import Failure
 from .gallery import Duplicate, Enrolment, Gallery, Hit, Migration
+from .images import RecordImage, read_record
 from .matcher import Match, Matcher
 from .matching.cosine_index import CosineIndex
 from .matching.minutiae import Minutiae
@@ -63,8 +64,10 @@ __all__ = [
     "ModelError",
     "NoFingerError",
     "PoorFingerError",
+    "RecordImage",
     "Template",
     "TemplateError",
     "UnknownIdError",
     "block_map",
+    "read_record",
 ]

@@ -2,17 +2,18 @@
 
 import math
 from dataclasses import replace
-from functools import reduce
 
 import cv2
 import numpy as np
 from typing_extensions import Unpack
 
+from .errors import ArgumentError
 from .fingers.crop import PRINT_ZOOM, Crop
 from .fingers.hints import HintOptions, Hints
 from .fingers.prints import PrintCrop
-from .images.region import Pose
+from .images.region import Pose, Region, corners
 from .matching.ridges import FingerSource, Ridges, clearest, read_ridges, usable_ridges
+from .results import Finger
 from .runtime import Model, shared_runtime
 from .runtime.backends import Backend, Precision
 from .runtime.contract import CROP_SHAPE
@@ -24,6 +25,7 @@ _CONTRAST = 0.6
 _SURENESS_REACH = 12  # pixels
 _RADIUS, _MOST_UNROLLED = 0.55, 1.2  # in finger widths, and radians to each side
 _PHOTO_ZOOM = 0.84 * PRINT_ZOOM  # a photo's ridges measure finer than they are, being foreshortened
+_STRETCHED = (0.5, 99.5)  # the percentiles of a real photo that become black and white
 _RAMPS = [
     np.minimum(np.arange(1, n + 1), np.arange(n, 0, -1)).clip(0, _OVERLAP) for n in CROP_SHAPE
 ]
@@ -56,9 +58,30 @@ class Enhancer:
         A contact image keeps its size, with each finger in its place. A photo gives its clearest
         fingertip as a scanner would: upright, mirrored, flattened and at about 500 dpi.
         """
-        found = usable_ridges(self.runtime, image, Hints(**hints), "ridges")
+        return self.draw(usable_ridges(self.runtime, image, Hints(**hints), "ridges"))
+
+    def flatten(self, image: FingerSource, **hints: Unpack[HintOptions]) -> np.ndarray:
+        """The clearest finger's real grey pixels on white, at about 500 dpi.
+
+        A photo's lie where `enhance` draws its ridges, with their contrast stretched.
+        """
+        if isinstance(image, Finger):
+            crop = image.source
+        else:
+            crop = clearest(usable_ridges(self.runtime, image, Hints(**hints))).crop
+        if not isinstance(crop, PrintCrop):
+            return _flattened_photo(crop)
+        if not crop.scan:
+            raise ArgumentError("a gallery's crop is not enough to flatten: pass the image")
+        return crop.scan.cut_out(crop)
+
+    def draw(self, found: list[Ridges]) -> np.ndarray:
+        """The second half of `enhance`; not for users."""
         if isinstance(first := found[0].crop, PrintCrop):
-            return reduce(np.minimum, (self._in_place(each, first.frame_size) for each in found))
+            paper = np.full(first.frame_size[::-1], 255, np.uint8)
+            for each in found:
+                self._draw_in_place(each, paper)
+            return paper
         ridges = clearest(found)
         relief, reliability, pose = self._whole_finger(ridges)
         # A photo's guessed ridges would give a matcher as many false minutiae as true ones.
@@ -66,18 +89,22 @@ class Enhancer:
         strength = _ramp(reliability, self._fade("photo"), lenient=True) * _ramp(
             sureness, self._fade("amplitude"), lenient=True
         )
-        width = float(np.ptp(pose.from_frame(ridges.crop.polygon)[:, 0]))
-        return _unrolled(_inked(relief, strength)[ridges.crop.as_printed], _RADIUS * width)
+        places = _unrolling(ridges.crop, pose)
+        return cv2.remap(_inked(relief, strength), *places, cv2.INTER_CUBIC, borderValue=255)
 
     def _fade(self, kind: str) -> tuple[float, float]:
         """The reliability or amplitude at which ridges vanish, and where they are full strength."""
         level = self.runtime.bundle.threshold
         return level("ridges", f"{kind}_fade_from"), level("ridges", f"{kind}_fade_to")
 
-    def _in_place(self, ridges: Ridges, size: tuple[int, int]) -> np.ndarray:
+    def _draw_in_place(self, ridges: Ridges, paper: np.ndarray) -> None:
         relief, reliability, pose = self._whole_finger(ridges)
-        paper = _inked(relief, _ramp(reliability, self._fade("print")))
-        return cv2.warpAffine(paper, pose.matrix(), size, None, cv2.INTER_CUBIC, borderValue=255)
+        inked = _inked(relief, _ramp(reliability, self._fade("print")))
+        place = Region(paper).around(pose.to_frame(corners(*pose.shape[::-1])), 2 * pose.step)
+        matrix, size = pose.matrix(), place.pixels.shape[::-1]
+        matrix[:, 2] -= place.corner
+        drawn = cv2.warpAffine(inked, matrix, size, None, cv2.INTER_CUBIC, borderValue=255)
+        np.minimum(place.pixels, drawn, out=place.pixels)
 
     def _whole_finger(self, ridges: Ridges) -> tuple[np.ndarray, np.ndarray, Pose]:
         """The ridges and their reliability. A finger may be larger than a crop, so in tiles."""
@@ -106,32 +133,52 @@ def _inked(relief: np.ndarray, strength: np.ndarray) -> np.ndarray:
     return (255.5 - 255 * (0.5 + _CONTRAST * relief).clip(0, 1) * strength).astype(np.uint8)
 
 
-def _unrolled(tip: np.ndarray, radius: float) -> np.ndarray:
-    """Flattens a cylinder, whose sides a camera sees foreshortened, to about 500 dpi."""
-    height, width = tip.shape
+def _unrolling(crop: Crop, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
+    """The x and y in the view of each pixel of a print at about 500 dpi.
+
+    It flattens a cylinder, whose sides a camera sees foreshortened.
+    """
+    height, width = pose.shape
+    radius = _RADIUS * float(np.ptp(pose.from_frame(crop.polygon)[:, 0]))
     angles = np.arange(-_MOST_UNROLLED, _MOST_UNROLLED, 1 / (radius * _PHOTO_ZOOM))
-    x, y = np.meshgrid(width / 2 + radius * np.sin(angles), np.arange(0, height, 1 / _PHOTO_ZOOM))
-    return cv2.remap(
-        tip, x.astype(np.float32), y.astype(np.float32), cv2.INTER_CUBIC, borderValue=255
-    )
+    across = width / 2 + radius * np.sin(angles)
+    across = width - 1 - across if crop.mirrored else across
+    x, y = np.meshgrid(across, np.arange(0, height, 1 / _PHOTO_ZOOM))
+    return x.astype(np.float32), y.astype(np.float32)
+
+
+def _flattened_photo(crop: Crop) -> np.ndarray:
+    pose = _whole_view(crop)
+    in_view = _unrolling(crop, pose)
+    places = crop.region.from_frame(pose.to_frame(np.dstack(in_view))).astype(np.float32)
+    pixels = crop.region.pixels.astype(np.float32)
+    gray = cv2.remap(pixels, *cv2.split(places), cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+    on_finger = cv2.remap(pose.fill(crop.polygon), *in_view, cv2.INTER_NEAREST) > 0
+    low, high = np.percentile(gray[on_finger], _STRETCHED) if on_finger.any() else (0, 255)
+    stretched = ((gray - low) * (255 / max(high - low, 1)) + 0.5).clip(0, 255)
+    return np.where(on_finger, stretched, 255).astype(np.uint8)
+
+
+def _whole_view(crop: Crop) -> Pose:
+    outline = crop.pose.from_frame(crop.polygon)
+    low, high, tile = outline.min(0), outline.max(0), np.array(CROP_SHAPE[::-1])
+    largest = _MOST_TILES * (tile - _OVERLAP) + _OVERLAP
+    width, height = np.clip(high - low + 2 * _MARGIN, tile, largest).astype(int).tolist()
+    return _centred(crop.pose, (low + high) / 2, (height, width))
+
+
+def _centred(pose: Pose, point: np.ndarray, shape: tuple[int, int]) -> Pose:
+    x, y = pose.to_frame(point).tolist()
+    return replace(pose, centre=(x, y), shape=shape)
 
 
 def _tiling(crop: Crop) -> tuple[Pose, list[Crop], list[tuple[int, int]]]:
     """A view of the whole finger, the crops that cover it, and where each starts in the view."""
-    outline = crop.pose.from_frame(crop.polygon)
-    low, high, tile = outline.min(0), outline.max(0), np.array(CROP_SHAPE[::-1])
-    largest = _MOST_TILES * (tile - _OVERLAP) + _OVERLAP
-    size = np.clip(high - low + 2 * _MARGIN, tile, largest).astype(int)
-
-    def centred(pose: Pose, point: np.ndarray, shape: tuple[int, int]) -> Pose:
-        x, y = pose.to_frame(point).tolist()
-        return replace(pose, centre=(x, y), shape=shape)
-
-    whole = centred(crop.pose, (low + high) / 2, (int(size[1]), int(size[0])))
+    whole, tile = _whole_view(crop), np.array(CROP_SHAPE[::-1])
     xs, ys = (
         np.linspace(0, spare, math.ceil(spare / (side - _OVERLAP)) + 1).astype(int).tolist()
-        for spare, side in zip(size - tile, tile, strict=True)
+        for spare, side in zip(whole.shape[::-1] - tile, tile, strict=True)
     )
     starts = [(x, y) for x in xs for y in ys]
-    poses = [centred(whole, start + (tile - 1) / 2, CROP_SHAPE) for start in starts]
+    poses = [_centred(whole, start + (tile - 1) / 2, CROP_SHAPE) for start in starts]
     return whole, [replace(crop, pose=pose) for pose in poses], starts

@@ -18,6 +18,7 @@ from .capture import capture
 from .doctor import doctor
 from .enhance import enhance
 from .evaluate import evaluate
+from .export import export
 from .finetune import finetune
 from .gallery import gallery
 from .reproduce import reproduce
@@ -38,6 +39,7 @@ for command in (
     enhance,
     verify,
     capture,
+    export,
     serve,
     evaluate,
     bench,

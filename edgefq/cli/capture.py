@@ -4,22 +4,24 @@ import json
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated
 
 import typer
 
 from ..assessor import Assessor
 from ..capture import Capture, CaptureState, save_fingers
 from ..capture.capture import TEXTS
-from ..capture.saving import Form
+from ..capture.saving import Form, check_named
 from ..capture.video import video_frames, video_writer
-from ..errors import ArgumentError, check_choice
+from ..errors import ArgumentError
+from ..fingers.names import finger_names
 from ..images.frame import Frame
 from ..matcher import Matcher
 from ..reports.overlay import draw_overlay
 from ..system.files import check_empty
 from ..system.outputs import Output, content_origin
 from . import options
+from .forms import FORMS_HELP, NamesOption, PixelsOption, parsed_forms
 from .texts import read_texts
 from .veto import load_veto
 
@@ -32,11 +34,10 @@ def capture(
     hand: options.HandOption = None,
     out: Annotated[Path | None, typer.Option(help="Save the capture in this new folder.")] = None,
     save: Annotated[
-        list[str] | None,
-        typer.Option(
-            help="What to save: crop, template, png, wsq, iso. By default the first three."
-        ),
+        list[str] | None, typer.Option(help=f"{FORMS_HELP} By default the first three.")
     ] = None,
+    pixels: PixelsOption = "auto",
+    names: NamesOption = None,
     video: Annotated[Path | None, typer.Option(help="Write an annotated .mp4 or .avi.")] = None,
     overwrite: options.OverwriteOption = False,
     timeout: Annotated[float, typer.Option(min=0, help="Seconds before giving up.")] = 30,
@@ -54,6 +55,9 @@ def capture(
 ) -> None:
     """Guide a person and take the best frame. Exits with 0 if captured, 1 if not, 2 on an error."""
     forms = _forms(save, out)
+    if names and len(names) != fingers:
+        raise ArgumentError(f"give --finger for each of the {fingers} fingers, or for none")
+    check_named(forms, names or finger_names(fingers, hand, mirrored))
     if recording := video and Output(video, content_origin("capture", Path(source)), overwrite):
         recording.check([Path(source)])
         if out and out.resolve() in recording.path.resolve().parents:
@@ -85,7 +89,10 @@ def capture(
                 break
         saved = []
         if out and state.done:  # before the video is finished, which may fail
-            saved = save_fingers(out, state.best, forms, Matcher(assessor.runtime))
+            matcher = Matcher(assessor.runtime)
+            saved = save_fingers(
+                out, state.best, forms, matcher, pixels=pixels, names=names or None
+            )
     if as_json:
         print(json.dumps(state.to_dict() | {"files": [str(path) for path in saved]}))
     else:
@@ -99,10 +106,7 @@ def _forms(save: list[str] | None, out: Path | None) -> list[Form]:
         raise ArgumentError("--save needs --out, the folder to save in")
     if out:
         check_empty(out)
-    names = ",".join(save or ["crop,template,png"]).replace(" ", "").lower().split(",")
-    for name in names:
-        check_choice("--save", name, get_args(Form))
-    return [form for form in get_args(Form) if form in names]
+    return parsed_forms(save or ["crop,template,png"])
 
 
 def _summary(state: CaptureState) -> str:

@@ -5,17 +5,31 @@ from pathlib import Path
 from typing import Annotated
 
 import cv2
+import numpy as np
 import typer
 
+from ..capture.exported import provenance_of
 from ..enhancer import Enhancer
 from ..errors import ArgumentError, Error
+from ..fingers.hints import Hints
 from ..images.formats import has_image_suffix
+from ..matching.ridges import usable_ridges
+from ..records.provenance import AnyCodec, Provenance, encode
 from ..runtime.threads import map_ahead
 from ..system.files import encode_image
 from ..system.outputs import Output, content_origin
 from . import options
 from .paths import ENHANCED_SUFFIX, input_files, outputs_for
 from .terminal import with_progress
+
+_CODECS: dict[str, AnyCodec] = {
+    ".png": "png",
+    ".jp2": "jp2",
+    ".jpg": "jpeg",
+    ".jpeg": "jpeg",
+    ".tif": "tiff",
+    ".tiff": "tiff",
+}
 
 
 def enhance(
@@ -48,8 +62,10 @@ def enhance(
 
     def write(number: int) -> Error | None:
         try:
-            ridges = enhancer.enhance(files[number], kind=kind, dpi=dpi, mirrored=mirrored)
-            targets[number].write(encode_image(ridges, targets[number].path.suffix))
+            hints = Hints(kind=kind, dpi=dpi, mirrored=mirrored)
+            found = usable_ridges(enhancer.runtime, files[number], hints, "ridges")
+            made = max(provenance_of(each.crop, redraws=True) for each in found)
+            targets[number].write(_encoded(enhancer.draw(found), targets[number].path, made))
         except ArgumentError:
             raise
         except Error as error:
@@ -62,3 +78,10 @@ def enhance(
             print(f"edgefq: skipped {file}: {error}", file=sys.stderr)
             failed = True
     raise typer.Exit(1 if failed else 0)
+
+
+def _encoded(gray: np.ndarray, path: Path, made: Provenance) -> bytes:
+    """It says how it was made, in the formats that have a place for that."""
+    if codec := _CODECS.get(path.suffix.lower()):
+        return encode(gray, codec, made.comment, dpi=None)
+    return encode_image(gray, path.suffix)

@@ -6,6 +6,7 @@ from enum import Enum
 
 from ..images.frame import Frame
 from ..runtime import Runtime
+from .cards import record_crops
 from .crop import Crop, crop_tip
 from .finder import FinderView
 from .following import TipFollower
@@ -38,14 +39,20 @@ def find_fingers(
     runtime: Runtime, frame: Frame, hints: Hints = NO_HINTS, follower: TipFollower | None = None
 ) -> FoundFingers:
     """In a video, a `follower` stands in for the finder while the picture stays the same."""
+    if frame.panels:
+        return _usable("contact", record_crops(runtime, frame, hints))
     if _is_too_small(frame):
         return FoundFingers("contact" if hints.kind == "contact" else "photo", Failure.TOO_SMALL)
     kind, crops = _kind_and_crops(runtime, frame, hints, follower or TipFollower())
+    _orient_and_name(crops, kind, hints)
+    return _usable(kind, crops)
+
+
+def _usable(kind: Kind, crops: Sequence[Crop]) -> FoundFingers:
     if not crops:
         return FoundFingers(kind, Failure.NO_FINGER)
     if all(map(_is_too_small_to_match, crops)):
         return FoundFingers(kind, Failure.TOO_SMALL)
-    _orient_and_name(crops, kind, hints)
     return FoundFingers(kind, None, tuple(crops))
 
 
@@ -58,7 +65,7 @@ def _kind_and_crops(
     runtime: Runtime, frame: Frame, hints: Hints, follower: TipFollower
 ) -> tuple[Kind, Sequence[Crop]]:
     prints, is_open = PrintView(frame, hints.dpi), hints.kind == "auto"
-    if hints.kind == "contact" or frame.panels or (is_open and prints.is_plain()):
+    if hints.kind == "contact" or (is_open and prints.is_plain()):
         return "contact", prints.crops()
     if hints.kind == "photo" and prints.is_binarised():  # no skin is left for the finder to see
         return "photo", [crop.as_photo() for crop in prints.crops()]

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _kernels
-from ..images.frame import Frame
+from ..images.frame import Frame, Panel
 from ..images.region import Pose, Region, corners
 from ..runtime.contract import CROP_SHAPE, RIDGE_PERIOD
 from .crop import REFERENCE_DPI, RIDGES_PER_INCH, Crop, Tip
+from .scans import Scan, keep_scan
 
 
 class _Ink(NamedTuple):
@@ -33,6 +34,7 @@ class PrintCrop(Crop):
     contrast: float  # the ridges' amplitude over their grey level
     area: float  # in squared ridge periods; a flat fingertip has about 1,000
     frame_size: tuple[int, int]  # an enhanced print is drawn back in place
+    scan: Scan | None = None  # for an export; a gallery does not keep it
 
     def is_smaller_than(self, area: float) -> bool:
         """The last faint patch of a blurred print does not count: its size is not the fault."""
@@ -90,10 +92,11 @@ class PrintView:
         )
 
 
-def crop_prints(frame: Frame, dpi: float | None) -> list[PrintCrop]:
+def crop_prints(frame: Frame, dpi: float | None, panel: Panel | None = None) -> list[PrintCrop]:
     """From left to right. The ridges set the scale, and `dpi` does only where they show none."""
     expected = (dpi or REFERENCE_DPI) / RIDGES_PER_INCH
-    return [
+    bounds = panel.corners if panel else corners(*frame.size)
+    crops = [
         PrintCrop(
             Region(*region),
             Pose(*pose),
@@ -104,11 +107,13 @@ def crop_prints(frame: Frame, dpi: float | None) -> list[PrintCrop]:
             area=area,
             frame_size=frame.size,
         )
-        for panel in frame.panels or [corners(*frame.size)]
         for region, pose, polygon, shown, period, contrast, area in _kernels.find_prints(
-            frame, panel, expected, CROP_SHAPE, RIDGE_PERIOD
+            frame, bounds, expected, CROP_SHAPE, RIDGE_PERIOD
         )
     ]
+    for crop in crops:
+        crop.scan = keep_scan(frame, crop, dpi, len(crops) == 1, panel.image if panel else None)
+    return crops
 
 
 def crop_print(frame: Frame, dpi: float | None) -> PrintCrop | None:

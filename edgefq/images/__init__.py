@@ -8,16 +8,17 @@ from PIL import Image
 
 from ..errors import ArgumentError, check_choice
 from .arrays import MAX_PIXELS, array_frame
-from .decoding import decoded_frame
+from .decoding import decoded_frame, decoded_record
 from .formats import Formats
 from .frame import Frame
 from .frame import Layout as Color
+from .record_image import RecordImage
+from .sheet import sheet_of
 
-__all__ = ["Color", "ImageLike", "read_frame"]
+__all__ = ["Color", "ImageLike", "RecordImage", "read_frame", "read_record"]
 
-ImageLike = (
-    str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray | Frame
-)
+FileLike = str | os.PathLike[str] | bytes | bytearray | memoryview
+ImageLike = FileLike | Image.Image | np.ndarray | RecordImage | Frame
 _COLORS = get_args(Color)
 
 
@@ -32,6 +33,8 @@ def read_frame(
         check_choice("color", color, _COLORS)
     if isinstance(image, Frame):
         return image
+    if isinstance(image, RecordImage):
+        return sheet_of([image])
     if isinstance(image, np.ndarray):
         return array_frame(image, color)
     if isinstance(image, str | os.PathLike):
@@ -43,3 +46,12 @@ def read_frame(
     raise ArgumentError(
         f"an image is a path, bytes, a PIL image or a NumPy array, not {type(image).__name__}"
     )
+
+
+def read_record(record: FileLike) -> list[RecordImage]:
+    """Each image of fingers in an ANSI/NIST-ITL file or an ISO 19794-4 record, in its order."""
+    if isinstance(record, str | os.PathLike):
+        return decoded_record(os.fspath(record), os.fspath(record))
+    if isinstance(record, bytes | bytearray | memoryview):
+        return decoded_record(bytes(record), "the record")
+    raise ArgumentError(f"a record is a path or bytes, not {type(record).__name__}")

@@ -14,11 +14,16 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from ..errors import ImageError
-from ..records import iso_record, wsq
+from ..records import wsq
+from ..records.codes import CONTACTLESS_PLAIN, UNKNOWN_IMPRESSION
+from ..records.provenance import PNG_KEY, Provenance
 from .arrays import MAX_PIXELS, check_size, eight_bits
 from .formats import RECORD_CODECS, Formats, check_allowed, open_picture
 from .frame import Frame
-from .region import Region, corners
+from .record_image import RecordImage
+from .region import Region
+from .sheet import sheet_of
+from .unpacking import record_format, unpack_record
 
 _MOST_BYTES = 2**30
 _REDUCED_SIDE = 1600  # a JPEG is halved while decoding for as long as it stays this large
@@ -33,12 +38,19 @@ def decoded_frame(
         if isinstance(source, Image.Image):
             check_size(*source.size, most_pixels)
             return _as_frame(_upright(_pixels(source), _orientation(source)))
-        with io.BytesIO(source) if isinstance(source, bytes) else _opened(Path(source)) as file:
+        with _opened(source) as file:
             return _read(file, name, most_pixels, formats)
 
 
-def _opened(path: Path) -> BinaryIO:
-    if path.stat().st_size > _MOST_BYTES:
+def decoded_record(source: str | bytes, name: str) -> list[RecordImage]:
+    with _failing_as_image_error(name), _opened(source) as file:
+        return _record_images(file, name, MAX_PIXELS, None)
+
+
+def _opened(source: str | bytes) -> BinaryIO:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    if (path := Path(source)).stat().st_size > _MOST_BYTES:
         raise ValueError("it is over 1 GiB")
     if path.is_file():
         return path.open("rb")
@@ -49,22 +61,23 @@ def _opened(path: Path) -> BinaryIO:
 def _read(file: BinaryIO, name: str, most_pixels: int, formats: Formats) -> Frame:
     start = file.read(16)
     file.seek(0)
-    if start.startswith(iso_record.SIGNATURE):
-        check_allowed("ISO", formats)
-        prints = iso_record.read_record(file.read())
-        share = most_pixels // len(prints)
-        return _side_by_side([_record_print(each, name, share) for each in prints], most_pixels)
+    if record_format(start):
+        return sheet_of(_record_images(file, name, most_pixels, formats), most_pixels)
     if start.startswith(wsq.SIGNATURE):
         check_allowed("WSQ", formats)
-        return Frame.of(wsq.decode(file.read(), most_pixels)[0])
+        size, comment = wsq.read_header(data := file.read())
+        check_size(*size, most_pixels)
+        return _as_exported(Frame.of(wsq.decode(data)), comment)
     with closing(open_picture(file, most_pixels, formats)) as picture:
         if picture.format not in ("JPEG", "MPO") or max(picture.size) < 2 * _REDUCED_SIDE:
             pixels, orientation = _pixels(_with_low_bits(picture, file)), _orientation(picture)
+            comment = str(picture.info.get(PNG_KEY, ""))
         else:
             size = picture.size[::-1] if _orientation(picture) > 4 else picture.size
             file.seek(0)
             return _reduced_jpeg(file.read(), size, name)
-    return _as_frame(_upright(pixels, orientation))  # once Pillow's own copy has been freed
+    frame = _as_frame(_upright(pixels, orientation))  # once Pillow's own copy has been freed
+    return _as_exported(frame, comment)
 
 
 def _reduced_jpeg(data: bytes, size: tuple[int, int], name: str) -> Frame:
@@ -82,23 +95,21 @@ def _reduced_jpeg(data: bytes, size: tuple[int, int], name: str) -> Frame:
     return replace(_as_frame(plane.pixels), plane=plane, size=size, finer=finer)
 
 
-def _record_print(image: np.ndarray | bytes, name: str, most_pixels: int) -> np.ndarray:
-    if isinstance(image, np.ndarray):
-        return image
-    return _read(io.BytesIO(image), name, most_pixels, RECORD_CODECS).gray()
+def _record_images(
+    file: BinaryIO, name: str, most_pixels: int, formats: Formats
+) -> list[RecordImage]:
+    def decode(data: bytes, most: int) -> np.ndarray:
+        return _read(io.BytesIO(data), name, most, RECORD_CODECS).gray()
+
+    return unpack_record(file, most_pixels, formats, decode)
 
 
-def _side_by_side(prints: list[np.ndarray], most_pixels: int) -> Frame:
-    if len(prints) == 1:
-        return Frame.of(prints[0])
-    lefts = np.cumsum([0, *(each.shape[1] for each in prints)]).tolist()
-    size = lefts.pop(), max(len(each) for each in prints)
-    check_size(*size, most_pixels)
-    canvas, panels = np.full(size[::-1], 255, np.uint8), []
-    for left, each in zip(lefts, prints, strict=True):
-        canvas[: len(each), left : left + each.shape[1]] = each
-        panels.append(corners(*each.shape[::-1]) + np.array([left, 0], np.float32))
-    return replace(Frame.of(canvas), panels=tuple(panels))
+def _as_exported(frame: Frame, comment: str) -> Frame:
+    """A print that edgefq made from a photo, or redrew, is known as such when it comes back."""
+    if not any(made := Provenance.in_comment(comment)):
+        return frame
+    impression = CONTACTLESS_PLAIN if made.contactless else UNKNOWN_IMPRESSION
+    return sheet_of([RecordImage(frame.gray(), 0, impression, comment=comment)])
 
 
 @contextmanager

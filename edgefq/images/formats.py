@@ -11,15 +11,17 @@ from ..errors import check_choice
 from ..system.extras import require
 from .arrays import check_size
 
-Formats = Collection[str] | None  # by Pillow's names, with HEIC, ISO and WSQ; None allows all
+Formats = Collection[str] | None  # by Pillow's names and `_OWN_FORMATS`; None allows all
 
-UPLOAD_FORMATS = ("JPEG", "PNG", "WEBP", "WSQ", "ISO")
+UPLOAD_FORMATS = ("JPEG", "PNG", "WEBP", "WSQ", "ISO", "ANSI")
 RECORD_CODECS = ("JPEG", "JPEG2000", "PNG", "WSQ")  # what a fingerprint record may hold
 
 _COMMON_PLUGINS = {"JPEG": "Jpeg", "PNG": "Png", "BMP": "Bmp", "TIFF": "Tiff", "WEBP": "WebP"}
 # Pillow hands these to another program, or only recognises them. HEIF is a host program's.
 _NOT_DECODED = {"BUFR", "EPS", "GRIB", "HDF5", "HEIF", "IPTC", "MPEG", "WMF"}
-_OWN_SUFFIXES = {".fir", ".heic", ".heif", ".hif", ".iso", ".mpo", ".wsq"}
+_OWN_FORMATS = ("ANSI", "HEIC", "ISO", "WSQ")
+_RECORD_SUFFIXES = {".an2", ".an2k", ".ebts", ".eft", ".fir", ".iso", ".nist", ".nst"}
+_OWN_SUFFIXES = {".heic", ".heif", ".hif", ".mpo", ".wsq", *_RECORD_SUFFIXES}
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _RAW_STARTS = (b"IIRO", b"IIRS", b"IIU\0", b"FUJIFILM", b"II*\0\x10\0\0\0CR")
 _RAW = "it is a camera's raw file; export it as JPEG, PNG or TIFF"
@@ -32,7 +34,7 @@ def has_image_suffix(path: Path) -> bool:
 
 def checked_formats(names: Collection[str]) -> tuple[str, ...]:
     """Names as a person typed them, for `read_frame`."""
-    known = sorted({"HEIC", "ISO", "WSQ", *(name for name, _, _ in _pillow_openers())})
+    known = sorted({*_OWN_FORMATS, *(name for name, _, _ in _pillow_openers())})
     for name in names:
         check_choice("a format", name.upper(), known)
     return tuple(name.upper() for name in names)

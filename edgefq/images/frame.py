@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
 from .. import _kernels
+from .record_image import RecordImage
 from .region import Pose, Region, corners
 
 Layout = Literal["gray", "rgb", "bgr", "rgba", "bgra", "nv12", "nv21", "yuyv", "uyvy"]
@@ -20,6 +21,19 @@ _TO_RGB = {
 }
 
 
+class Panel(NamedTuple):
+    """Where one of a record's images lies in the frame."""
+
+    image: RecordImage
+    left: int
+    top: int
+
+    @property
+    def corners(self) -> np.ndarray:
+        height, width = self.image.pixels.shape
+        return corners(width, height) + np.array([self.left, self.top], np.float32)
+
+
 @dataclass(frozen=True)
 class Frame:
     """Coordinates are the input's own pixels, however finely it has been decoded."""
@@ -29,7 +43,7 @@ class Frame:
     layout: Layout = "gray"
     chroma: Region | None = None  # of the YUV layouts
     finer: Callable[[int], Region] | None = None  # decodes a reduced JPEG's grey at a smaller step
-    panels: tuple[np.ndarray, ...] = ()  # the corners of each print, where a record held several
+    panels: tuple[Panel, ...] = ()  # only of a record
 
     @staticmethod
     def of(pixels: np.ndarray, layout: Layout = "gray") -> "Frame":

@@ -1,18 +1,18 @@
-"""ISO/IEC 19794-4:2011 finger image records."""
+"""Finger image records: ISO/IEC 19794-4:2011, and for reading also 2005 and ANSI INCITS 381."""
 
 import io
 import struct
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any
 
-import numpy as np
-
-from ..images.arrays import check_size, eight_bits
+from .codes import CONTACTLESS_PLAIN
+from .stored_image import Coding, StoredImage, finger_images, stated_dpi
 
 SIGNATURE = b"FIR\0"
-_VERSION = b"020\0"
-_MOST_IMAGES = 10
+_2005, _2011 = b"010\0", b"020\0"
+_MOST_VIEWS, _MOST_BLOCKS = 1000, 256
 
 # signature, version, length, images, whether they have certificates, distinct fingers
 _GENERAL = struct.Struct(">4s4sIHBB")
@@ -23,70 +23,117 @@ _COUNT, _CERTIFICATE_BYTES = struct.Struct(">B"), 3
 # finger, view, unit, the device's and the image's resolutions, bits, compression, impression type,
 # width, height, the image's length
 _IMAGE = struct.Struct(">3B4H3BHHI")
+_EXTENSION = struct.Struct(">HH")  # type, length
+_ANNOTATIONS, _COMMENTS = 2, range(3, 256)
 
-_RAW, _BIT_PACKED, _PNG = 0, 1, 6
+_START_2005, _PRODUCT_BYTES = struct.Struct(">8x6s"), 4  # the length; INCITS 381 adds a product
+_GENERAL_2005 = struct.Struct(">5xB4xHHBB2x")  # unit, the image's resolution, bits, compression
+_VIEW_2005 = struct.Struct(">IB3xBHHx")  # length, finger, impression type, width, height
+_CONTACTLESS_2005 = 9
+
+_UNCOMPRESSED: dict[int, Coding] = {0: "raw", 1: "packed"}
+_COMPRESSIONS = {"wsq": 2, "jp2": 5, "png": 6}
 _PER_INCH = 1
 _UNREPORTED = 0
-_CONTACTLESS_PLAIN, _UNKNOWN_IMPRESSION = 24, 29
 
 
-@dataclass(frozen=True)
-class RecordImage:
-    png: bytes  # 8-bit grey
-    size: tuple[int, int]
-    dpi: int
-    position: int  # 1 to 5 from the right thumb, 6 to 10 from the left; 0 if unknown
-    quality: int
-    contactless: bool
-
-
-def write_record(images: list[RecordImage], taken: datetime) -> bytes:
-    taken = taken.astimezone(timezone.utc)
-    time = (*taken.timetuple()[:6], taken.microsecond // 1000)
+def write_record(images: Sequence[StoredImage], made: datetime) -> bytes:
+    made = made.astimezone(timezone.utc)
+    time = (*made.timetuple()[:6], made.microsecond // 1000)
     body = b""
     for number, image in enumerate(images):
+        assert image.dpi
         view = sum(other.position == image.position for other in images[:number])
-        impression = _CONTACTLESS_PLAIN if image.contactless else _UNKNOWN_IMPRESSION
-        scale = (_PER_INCH, *[image.dpi] * 4)
+        scale = (_PER_INCH, *map(round, image.dpi * 2))
+        coding = (image.bits, _COMPRESSIONS[image.coding], image.impression)
         rest = _QUALITY.pack(image.quality, _UNREPORTED, _UNREPORTED)
-        rest += _IMAGE.pack(
-            image.position, view, *scale, 8, _PNG, impression, *image.size, len(image.png)
-        )
-        length = _CAPTURE.size + len(rest) + len(image.png)
-        body += _CAPTURE.pack(length, *time, *[_UNREPORTED] * 3, 1) + rest + image.png
+        rest += _IMAGE.pack(image.position, view, *scale, *coding, *image.size, len(image.data))
+        rest += image.data
+        if comment := image.comment.encode():
+            rest += _EXTENSION.pack(_COMMENTS[0], _EXTENSION.size + len(comment)) + comment
+        body += _CAPTURE.pack(_CAPTURE.size + len(rest), *time, *[_UNREPORTED] * 3, 1) + rest
     fingers = len({image.position for image in images})
     length = _GENERAL.size + len(body)
-    return _GENERAL.pack(SIGNATURE, _VERSION, length, len(images), 0, fingers) + body
+    return _GENERAL.pack(SIGNATURE, _2011, length, len(images), 0, fingers) + body
 
 
-def read_record(data: bytes) -> list[np.ndarray | bytes]:
-    """Each image as pixels, or as the compressed file that the record holds."""
+def read_record(data: bytes) -> list[StoredImage]:
+    """Its images of fingers. Raises `ValueError` if it is damaged or has none."""
     record = io.BytesIO(data)
     _, version, length, count, certified, _ = _fields(record, _GENERAL)
-    if version != _VERSION:
-        raise ValueError("only the 2011 edition of ISO 19794-4 is read, and this is another")
+    if version == _2005:
+        return finger_images(_views_2005(data))
+    if version != _2011:
+        raise ValueError("it is of neither the 2005 nor the 2011 edition of ISO 19794-4")
     if length > len(data):
         raise ValueError("it is truncated")
-    if not 1 <= count <= _MOST_IMAGES:
-        raise ValueError(f"a record may hold 1 to {_MOST_IMAGES} images, not {count}")
-    return [_next_image(record, certified) for _ in range(count)]
+    _check_views(count)
+    return finger_images(_next_image(record, certified) for _ in range(count))
 
 
-def _next_image(record: io.BytesIO, certified: bool) -> np.ndarray | bytes:
+def _next_image(record: io.BytesIO, certified: bool) -> StoredImage:
     start = record.tell()
     length, *_, quality_blocks = _fields(record, _CAPTURE)
     _take(record, quality_blocks * _QUALITY.size)
     if certified:
         _take(record, _fields(record, _COUNT)[0] * _CERTIFICATE_BYTES)
-    *_, bits, compression, _, width, height, image_length = _fields(record, _IMAGE)
-    check_size(width, height)
-    image = _take(record, image_length)
-    record.seek(max(start + length, record.tell()))  # past any extended data
-    if compression not in (_RAW, _BIT_PACKED):
-        return image
-    if not 8 <= bits <= 16 or len(image) != width * height * (1 if bits == 8 else 2):
-        raise ValueError(f"its image is not {width} x {height} whole pixels of 8 to 16 bits")
-    return eight_bits(np.frombuffer(image, "u1" if bits == 8 else ">u2").reshape(height, width))
+    position, _, unit, _, _, across, down, *rest = _fields(record, _IMAGE)
+    bits, compression, impression, width, height, image_length = rest
+    data = _take(record, image_length)
+    blocks = list(_extensions(record.read(max(start + length - record.tell(), 0))))
+    return StoredImage(
+        data,
+        _UNCOMPRESSED.get(compression, "compressed"),
+        (width, height),
+        position,
+        impression,
+        stated_dpi(unit, across, down),
+        bits,
+        comment="\n".join(x.decode(errors="replace") for kind, x in blocks if kind in _COMMENTS),
+        # A count, and then each finger with the reason why it is missing.
+        missing=frozenset(n for kind, x in blocks if kind == _ANNOTATIONS for n in x[1::2]),
+    )
+
+
+def _extensions(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """The image does not depend on them, so one that is damaged just ends them."""
+    blocks = io.BytesIO(data)
+    with suppress(ValueError):
+        for _ in range(_MOST_BLOCKS):
+            kind, length = _fields(blocks, _EXTENSION)
+            yield kind, _take(blocks, length - _EXTENSION.size)
+
+
+def _views_2005(data: bytes) -> list[StoredImage]:
+    """The two standards have one signature, and only the right header leads to whole views."""
+    try:
+        return _views_after(data, 0)
+    except ValueError:
+        with suppress(ValueError):
+            return _views_after(data, _PRODUCT_BYTES)
+        raise
+
+
+def _views_after(data: bytes, product_bytes: int) -> list[StoredImage]:
+    record = io.BytesIO(data)
+    if (length := int.from_bytes(_fields(record, _START_2005)[0], "big")) > len(data):
+        raise ValueError("it is truncated")
+    _take(record, product_bytes)
+    unit, across, down, bits, compression = _fields(record, _GENERAL_2005)
+    coding, dpi = _UNCOMPRESSED.get(compression, "compressed"), stated_dpi(unit, across, down)
+    views: list[StoredImage] = []
+    while record.tell() < length:  # the header counts fingers, each of which may have several
+        _check_views(len(views) + 1)
+        view_length, position, impression, width, height = _fields(record, _VIEW_2005)
+        impression = CONTACTLESS_PLAIN if impression == _CONTACTLESS_2005 else impression
+        pixels = _take(record, view_length - _VIEW_2005.size)
+        views.append(StoredImage(pixels, coding, (width, height), position, impression, dpi, bits))
+    return views
+
+
+def _check_views(count: int) -> None:
+    if count > _MOST_VIEWS:
+        raise ValueError(f"it holds over {_MOST_VIEWS} images")
 
 
 def _fields(record: io.BytesIO, layout: struct.Struct) -> tuple[Any, ...]:
@@ -94,6 +141,8 @@ def _fields(record: io.BytesIO, layout: struct.Struct) -> tuple[Any, ...]:
 
 
 def _take(record: io.BytesIO, count: int) -> bytes:
+    if count < 0:
+        raise ValueError("a length in it is damaged")
     if len(data := record.read(count)) < count:
         raise ValueError("it is truncated")
     return data

@@ -3,18 +3,20 @@
 import numpy as np
 
 from .. import _kernels
-from ..images.arrays import check_size
 
 SIGNATURE = b"\xff\xa0"
 RATE = 2.25  # bits a pixel; the specification's other rate, 0.75, passes MOSIP's limit of 15:1
 _PPI = 500
 
 
-def decode(data: bytes, most_pixels: int) -> tuple[np.ndarray, str]:
-    """The pixels, and the file's comments."""
+def read_header(data: bytes) -> tuple[tuple[int, int], str]:
+    """The width and height, and the comments."""
     (height, width), comments = _kernels.wsq_header(data)
-    check_size(width, height, most_pixels)
-    return _kernels.decode_wsq(data), b"\n".join(comments).decode(errors="replace")
+    return (width, height), b"\n".join(comments).decode(errors="replace")
+
+
+def decode(data: bytes) -> np.ndarray:
+    return _kernels.decode_wsq(data)
 
 
 def encode(gray: np.ndarray, comment: str = "", rate: float = RATE) -> bytes:

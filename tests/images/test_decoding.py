@@ -17,6 +17,7 @@ import edgefq
 from edgefq.images import read_frame
 from edgefq.images.formats import UPLOAD_FORMATS
 from edgefq.records import iso_record, wsq
+from edgefq.records.stored_image import StoredImage
 
 
 def encoded(picture, form, **options):
@@ -64,7 +65,7 @@ def test_heic_without_its_extra_says_how_to_get_it(monkeypatch):
 @pytest.mark.parametrize("form", ["TIFF", "GIF", "AVIF", "HEIC", "TGA"])
 def test_a_format_that_is_not_allowed_is_refused_even_inside_a_record(contact, form):
     data = encoded(Image.fromarray(contact[:64, :64]), form)
-    inside = iso_record.RecordImage(data, (64, 64), 500, 0, 0, True)
+    inside = StoredImage(data, "png", (64, 64), dpi=(500, 500))
     for upload in (data, iso_record.write_record([inside], datetime(2020, 1, 1))):
         with pytest.raises(edgefq.ImageError, match="not one of JPEG"):
             read_frame(upload, formats=UPLOAD_FORMATS)
