@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from edgefq import Assessor
-from edgefq.runtime.backends import Precision
+from edgefq.runtime.backends import Precision, cpu_runner
 from edgefq.runtime.backends.cpu import CpuRunner
 from edgefq.runtime.bundle import Bundle
 
@@ -49,8 +49,7 @@ class Parity:
 def measure_parity(folder: Path, paths: Iterable[Path], gauges: dict[str, Gauge]) -> Parity:
     recorder = InputRecorder(bundle := Bundle(folder))
     runners = {
-        name: [CpuRunner(bundle.graph(name, each).path, threads=1) for each in _PRECISIONS]
-        for name in gauges
+        name: [cpu_runner(bundle, name, each, threads=1) for each in _PRECISIONS] for name in gauges
     }
     assessors = [Assessor(folder, backend="cpu", precision=p, threads=1) for p in _PRECISIONS]
     drifts, seconds, scores, changed = defaultdict(list), defaultdict(list), [], 0

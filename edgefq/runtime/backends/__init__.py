@@ -59,12 +59,16 @@ def tensorrt_graph_name(precision: str) -> str:
     return TENSORRT_INT8 if precision == "int8" else precision
 
 
-def _open_cpu(bundle: Bundle, name: str, precision: str, threads: int) -> Runner:
+def cpu_runner(bundle: Bundle, name: str, precision: str, threads: int) -> CpuRunner:
+    """The fastest for this processor. Its answers have not been checked."""
     is_split = precision == "int8" and WINOGRAD_INT8 in bundle.network(name).graphs
     if is_split and suits_this_processor():
-        runner: Runner = WinogradRunner(bundle.graph(name, WINOGRAD_INT8).files, threads)
-    else:
-        runner = CpuRunner(bundle.graph(name, precision).path, threads)
+        return WinogradRunner(bundle.graph(name, WINOGRAD_INT8).files, threads)
+    return CpuRunner(bundle.graph(name, precision).path, threads)
+
+
+def _open_cpu(bundle: Bundle, name: str, precision: str, threads: int) -> Runner:
+    runner = cpu_runner(bundle, name, precision, threads)
     if runner.input_shape != INPUT_SHAPES[name]:
         raise ModelError(f"the {name} network of {bundle.folder} takes another input")
     _check(bundle, name, precision)(runner, 1)
