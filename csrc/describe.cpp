@@ -22,17 +22,18 @@ int reflected(int index, int size) {
 
 // Over the neighbours of `line[index * stride]`.
 Vector sum_around(const Vector* line, int index, int size, int stride) {
-  Vector sum = {};
-  for (int offset = -kReach; offset <= kReach; ++offset) {
-    const Vector& each = line[reflected(index + offset, size) * stride];
-    for (int k = 0; k < kDescriptorSize; ++k) sum[k] += each[k];
-  }
+  static_assert(kReach == 2);
+  const auto at = [=](int offset) { return line[reflected(index + offset, size) * stride].data(); };
+  const float *a = at(-2), *b = at(-1), *c = at(0), *d = at(1), *e = at(2);
+  Vector sum;
+  for (int k = 0; k < kDescriptorSize; ++k) sum[k] = a[k] + b[k] + c[k] + d[k] + e[k];
   return sum;
 }
 
 float squared_length(const Vector& vector) {
   std::array<float, 16> lanes = {};
   for (int start = 0; start < kDescriptorSize; start += 16)
+#pragma GCC unroll 1
     for (int lane = 0; lane < 16; ++lane) lanes[lane] += vector[start + lane] * vector[start + lane];
   float total = 0;
   for (float lane : lanes) total += lane;

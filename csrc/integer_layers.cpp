@@ -25,15 +25,16 @@ struct Term {
 void add_levels(const Term& a, const Term& b, int zero, Activations& sum) {
   const volatile float first_offset = a.ratio * float(a.zero), second_offset = b.ratio * float(b.zero);  // never fused
   const float offset = float(zero) - (first_offset + second_offset);
+  const volatile float bounds[] = {0, 255};  // as constants, GCC would turn them into branches and blends
   dispatch([&] {
-    const float first_ratio = a.ratio, second_ratio = b.ratio;
+    const float first_ratio = a.ratio, second_ratio = b.ratio, lowest = bounds[0], highest = bounds[1];
     const int first_zero = a.zero, second_zero = b.zero, sum_zero = zero;
     for (int y = 0; y < sum.extent.height; ++y) {
       const int16_t *first = a.levels.at(y, 0), *second = b.levels.at(y, 0);
       int16_t* levels = sum.at(y, 0);
       for_each_x<64>(sum.extent.width * sum.extent.channels, [=](ptrdiff_t i) {
         const float value = float(first[i] + first_zero) * first_ratio + (float(second[i] + second_zero) * second_ratio + offset);
-        levels[i] = int16_t(nearest_level(value, 0, 255) - sum_zero);
+        levels[i] = int16_t(nearest_level(value, lowest, highest) - sum_zero);
       });
     }
   });

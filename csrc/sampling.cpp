@@ -87,17 +87,17 @@ void sample(const Bytes& image, const Taps& taps, uint32_t* out) {
 
 void sample(const Bytes& gray, const Taps& taps, uint8_t* out) {
   const int count = taps.count;
-  alignas(64) uint16_t top[kRun], bottom[kRun];
+  alignas(64) uint32_t squares[kRun];  // four neighbours in each, since stores of 16 bits are slow
   const uint8_t *upper = gray.row(0), *lower = gray.row(1);
 #pragma GCC unroll 8
   for (int i = 0; i < count; ++i) {
     const int32_t offset = taps.offset[i];
-    top[i] = load<uint16_t>(upper + offset), bottom[i] = load<uint16_t>(lower + offset);
+    squares[i] = load<uint16_t>(upper + offset) | uint32_t(load<uint16_t>(lower + offset)) << 16;
     keep_scalar();
   }
   for_each_x(count, [&, out](ptrdiff_t i) {
-    const auto across = [share = taps.across[i]](int32_t pair) { return blend(float(pair & 255), float(pair >> 8), share); };
-    out[i] = uint8_t(int32_t(blend(across(top[i]), across(bottom[i]), taps.down[i]) + 0.5f));
+    const auto across = [share = taps.across[i]](int32_t pair) { return blend(float(pair & 255), float(pair >> 8 & 255), share); };
+    out[i] = uint8_t(int32_t(blend(across(int32_t(squares[i])), across(int32_t(squares[i] >> 16)), taps.down[i]) + 0.5f));
   });
 }
 
