@@ -1,16 +1,14 @@
 """Clean ridges from a photo or a contact print."""
 
-import math
-from dataclasses import replace
-
 import cv2
 import numpy as np
 from typing_extensions import Unpack
 
 from .errors import ArgumentError
-from .fingers.crop import PRINT_ZOOM, Crop
+from .fingers.crop import Crop
 from .fingers.hints import HintOptions, Hints
 from .fingers.prints import PrintCrop
+from .fingers.whole_view import OVERLAP, Unrolling, tiles, whole_view
 from .images.region import Pose, Region, corners
 from .matching.ridges import FingerSource, Ridges, clearest, read_ridges, usable_ridges
 from .results import Finger
@@ -18,17 +16,10 @@ from .runtime import Model, shared_runtime
 from .runtime.backends import Backend, Precision
 from .runtime.contract import CROP_SHAPE
 
-_OVERLAP = 32  # pixels that neighbouring tiles share
-_MOST_TILES = 4  # each way
-_MARGIN = 8  # around the finger's outline
 _CONTRAST = 0.6
 _SURENESS_REACH = 12  # pixels
-_RADIUS, _MOST_UNROLLED = 0.55, 1.2  # in finger widths, and radians to each side
-_PHOTO_ZOOM = 0.84 * PRINT_ZOOM  # a photo's ridges measure finer than they are, being foreshortened
 _STRETCHED = (0.5, 99.5)  # the percentiles of a real photo that become black and white
-_RAMPS = [
-    np.minimum(np.arange(1, n + 1), np.arange(n, 0, -1)).clip(0, _OVERLAP) for n in CROP_SHAPE
-]
+_RAMPS = [np.minimum(np.arange(1, n + 1), np.arange(n, 0, -1)).clip(0, OVERLAP) for n in CROP_SHAPE]
 _TILE_WEIGHTS = np.outer(*_RAMPS).astype(np.float32) ** 2
 
 
@@ -83,13 +74,14 @@ class Enhancer:
                 self._draw_in_place(each, paper)
             return paper
         ridges = clearest(found)
-        relief, reliability, pose = self._whole_finger(ridges)
+        unrolling = Unrolling.of(ridges.crop)
+        relief, reliability = self._whole_finger(ridges.crop, unrolling.view)
         # A photo's guessed ridges would give a matcher as many false minutiae as true ones.
         sureness = np.sqrt(cv2.GaussianBlur(relief * relief, (0, 0), _SURENESS_REACH))
         strength = _ramp(reliability, self._fade("photo"), lenient=True) * _ramp(
             sureness, self._fade("amplitude"), lenient=True
         )
-        places = _unrolling(ridges.crop, pose)
+        places = unrolling.places()
         return cv2.remap(_inked(relief, strength), *places, cv2.INTER_CUBIC, borderValue=255)
 
     def _fade(self, kind: str) -> tuple[float, float]:
@@ -98,7 +90,8 @@ class Enhancer:
         return level("ridges", f"{kind}_fade_from"), level("ridges", f"{kind}_fade_to")
 
     def _draw_in_place(self, ridges: Ridges, paper: np.ndarray) -> None:
-        relief, reliability, pose = self._whole_finger(ridges)
+        pose = whole_view(ridges.crop)
+        relief, reliability = self._whole_finger(ridges.crop, pose)
         inked = _inked(relief, _ramp(reliability, self._fade("print")))
         place = Region(paper).around(pose.to_frame(corners(*pose.shape[::-1])), 2 * pose.step)
         matrix, size = pose.matrix(), place.pixels.shape[::-1]
@@ -106,18 +99,18 @@ class Enhancer:
         drawn = cv2.warpAffine(inked, matrix, size, None, cv2.INTER_CUBIC, borderValue=255)
         np.minimum(place.pixels, drawn, out=place.pixels)
 
-    def _whole_finger(self, ridges: Ridges) -> tuple[np.ndarray, np.ndarray, Pose]:
+    def _whole_finger(self, crop: Crop, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
         """The ridges and their reliability. A finger may be larger than a crop, so in tiles."""
-        pose, tiles, starts = _tiling(ridges.crop)
+        crops, starts = tiles(crop, pose)
         relief, reliability, weights = np.zeros((3, *pose.shape), np.float32)
-        as_seen = ridges.crop.as_printed
-        for tile, (x, y) in zip(read_ridges(self.runtime, tiles, "ridges"), starts, strict=True):
+        as_seen = crop.as_printed
+        for tile, (x, y) in zip(read_ridges(self.runtime, crops, "ridges"), starts, strict=True):
             place = np.s_[y : y + CROP_SHAPE[0], x : x + CROP_SHAPE[1]]
             chances = cv2.resize(tile.outputs["reliability"], CROP_SHAPE[::-1])
             relief[place] += tile.outputs["enhanced"][as_seen] * _TILE_WEIGHTS
             reliability[place] += chances[as_seen] * _TILE_WEIGHTS
             weights[place] += _TILE_WEIGHTS
-        return relief / weights, reliability / weights, pose
+        return relief / weights, reliability / weights
 
 
 def _ramp(values: np.ndarray, ends: tuple[float, float], lenient: bool = False) -> np.ndarray:
@@ -133,23 +126,9 @@ def _inked(relief: np.ndarray, strength: np.ndarray) -> np.ndarray:
     return (255.5 - 255 * (0.5 + _CONTRAST * relief).clip(0, 1) * strength).astype(np.uint8)
 
 
-def _unrolling(crop: Crop, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
-    """The x and y in the view of each pixel of a print at about 500 dpi.
-
-    It flattens a cylinder, whose sides a camera sees foreshortened.
-    """
-    height, width = pose.shape
-    radius = _RADIUS * float(np.ptp(pose.from_frame(crop.polygon)[:, 0]))
-    angles = np.arange(-_MOST_UNROLLED, _MOST_UNROLLED, 1 / (radius * _PHOTO_ZOOM))
-    across = width / 2 + radius * np.sin(angles)
-    across = width - 1 - across if crop.mirrored else across
-    x, y = np.meshgrid(across, np.arange(0, height, 1 / _PHOTO_ZOOM))
-    return x.astype(np.float32), y.astype(np.float32)
-
-
 def _flattened_photo(crop: Crop) -> np.ndarray:
-    pose = _whole_view(crop)
-    in_view = _unrolling(crop, pose)
+    unrolling = Unrolling.of(crop)
+    pose, in_view = unrolling.view, unrolling.places()
     places = crop.region.from_frame(pose.to_frame(np.dstack(in_view))).astype(np.float32)
     pixels = crop.region.pixels.astype(np.float32)
     gray = cv2.remap(pixels, *cv2.split(places), cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
@@ -157,28 +136,3 @@ def _flattened_photo(crop: Crop) -> np.ndarray:
     low, high = np.percentile(gray[on_finger], _STRETCHED) if on_finger.any() else (0, 255)
     stretched = ((gray - low) * (255 / max(high - low, 1)) + 0.5).clip(0, 255)
     return np.where(on_finger, stretched, 255).astype(np.uint8)
-
-
-def _whole_view(crop: Crop) -> Pose:
-    outline = crop.pose.from_frame(crop.polygon)
-    low, high, tile = outline.min(0), outline.max(0), np.array(CROP_SHAPE[::-1])
-    largest = _MOST_TILES * (tile - _OVERLAP) + _OVERLAP
-    width, height = np.clip(high - low + 2 * _MARGIN, tile, largest).astype(int).tolist()
-    return _centred(crop.pose, (low + high) / 2, (height, width))
-
-
-def _centred(pose: Pose, point: np.ndarray, shape: tuple[int, int]) -> Pose:
-    x, y = pose.to_frame(point).tolist()
-    return replace(pose, centre=(x, y), shape=shape)
-
-
-def _tiling(crop: Crop) -> tuple[Pose, list[Crop], list[tuple[int, int]]]:
-    """A view of the whole finger, the crops that cover it, and where each starts in the view."""
-    whole, tile = _whole_view(crop), np.array(CROP_SHAPE[::-1])
-    xs, ys = (
-        np.linspace(0, spare, math.ceil(spare / (side - _OVERLAP)) + 1).astype(int).tolist()
-        for spare, side in zip(whole.shape[::-1] - tile, tile, strict=True)
-    )
-    starts = [(x, y) for x in xs for y in ys]
-    poses = [_centred(whole, start + (tile - 1) / 2, CROP_SHAPE) for start in starts]
-    return whole, [replace(crop, pose=pose) for pose in poses], starts

@@ -112,7 +112,7 @@ def crop_prints(frame: Frame, dpi: float | None, panel: Panel | None = None) -> 
         )
     ]
     for crop in crops:
-        crop.scan = keep_scan(frame, crop, dpi, len(crops) == 1, panel.image if panel else None)
+        crop.scan = keep_scan(frame, crop, dpi, len(crops) == 1, panel)
     return crops
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..images.frame import Frame
+from ..images.frame import Frame, Panel
 from ..images.record_image import RecordImage
 from ..images.region import Pose, Region
 from .crop import REFERENCE_DPI, RIDGES_PER_INCH, Crop
@@ -21,7 +21,11 @@ class Scan:
     region: Region  # at 500 dpi or finer, if the image is
     dpi: float
     is_alone: bool  # in its image
-    source: RecordImage | None
+    panel: Panel | None  # of a record
+
+    @property
+    def source(self) -> RecordImage | None:
+        return self.panel.image if self.panel else None
 
     def cut_out(self, crop: Crop) -> np.ndarray:
         """At 500 dpi, where it is not resampled unless it is a slanted finger of a slap."""
@@ -45,7 +49,7 @@ class Scan:
 
 
 def keep_scan(
-    frame: Frame, crop: Crop, dpi: float | None, is_alone: bool, source: RecordImage | None
+    frame: Frame, crop: Crop, dpi: float | None, is_alone: bool, panel: Panel | None
 ) -> Scan:
     """Without a `dpi`, an image is taken for 500 unless its ridges say otherwise."""
     if not dpi:
@@ -59,4 +63,4 @@ def keep_scan(
         if cv2.norm(~seen, region.pixels) < cv2.norm(seen, region.pixels):  # light ridges
             finer = Region(~finer.pixels, finer.corner, finer.step)
         region = finer
-    return Scan(region, dpi, is_alone, source)
+    return Scan(region, dpi, is_alone, panel)

@@ -68,7 +68,7 @@ def usable_ridges(
     evidence, variety = (
         runtime.bundle.threshold("ridges", f"least_{x}") for x in ("evidence", "variety")
     )
-    found = read_ridges(runtime, _crops(runtime, source, hints), network)
+    found = read_ridges(runtime, finger_crops(runtime, source, hints), network)
     if usable := [each for each in found if each.evidence >= evidence and each.variety >= variety]:
         return usable
     if all(isinstance(x.crop, PrintCrop) and x.crop.is_smaller_than(_SMALL_PRINT) for x in found):
@@ -80,7 +80,8 @@ def clearest(found: list[Ridges]) -> Ridges:
     return max(found, key=lambda each: each.evidence)
 
 
-def _crops(runtime: Runtime, source: FingerSource, hints: Hints) -> Sequence[Crop]:
+def finger_crops(runtime: Runtime, source: FingerSource, hints: Hints) -> Sequence[Crop]:
+    """Raises `NoFingerError` if there are none."""
     if isinstance(source, Crop):  # as a gallery keeps one
         return [source]
     if isinstance(source, Finger):

@@ -5,8 +5,8 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
-from typing import Any
 
+from .binary import fields, take
 from .codes import CONTACTLESS_PLAIN
 from .stored_image import Coding, StoredImage, finger_images, stated_dpi
 
@@ -60,7 +60,7 @@ def write_record(images: Sequence[StoredImage], made: datetime) -> bytes:
 def read_record(data: bytes) -> list[StoredImage]:
     """Its images of fingers. Raises `ValueError` if it is damaged or has none."""
     record = io.BytesIO(data)
-    _, version, length, count, certified, _ = _fields(record, _GENERAL)
+    _, version, length, count, certified, _ = fields(record, _GENERAL)
     if version == _2005:
         return finger_images(_views_2005(data))
     if version != _2011:
@@ -73,13 +73,13 @@ def read_record(data: bytes) -> list[StoredImage]:
 
 def _next_image(record: io.BytesIO, certified: bool) -> StoredImage:
     start = record.tell()
-    length, *_, quality_blocks = _fields(record, _CAPTURE)
-    _take(record, quality_blocks * _QUALITY.size)
+    length, *_, quality_blocks = fields(record, _CAPTURE)
+    take(record, quality_blocks * _QUALITY.size)
     if certified:
-        _take(record, _fields(record, _COUNT)[0] * _CERTIFICATE_BYTES)
-    position, _, unit, _, _, across, down, *rest = _fields(record, _IMAGE)
+        take(record, fields(record, _COUNT)[0] * _CERTIFICATE_BYTES)
+    position, _, unit, _, _, across, down, *rest = fields(record, _IMAGE)
     bits, compression, impression, width, height, image_length = rest
-    data = _take(record, image_length)
+    data = take(record, image_length)
     blocks = list(_extensions(record.read(max(start + length - record.tell(), 0))))
     return StoredImage(
         data,
@@ -100,8 +100,8 @@ def _extensions(data: bytes) -> Iterator[tuple[int, bytes]]:
     blocks = io.BytesIO(data)
     with suppress(ValueError):
         for _ in range(_MOST_BLOCKS):
-            kind, length = _fields(blocks, _EXTENSION)
-            yield kind, _take(blocks, length - _EXTENSION.size)
+            kind, length = fields(blocks, _EXTENSION)
+            yield kind, take(blocks, length - _EXTENSION.size)
 
 
 def _views_2005(data: bytes) -> list[StoredImage]:
@@ -116,17 +116,17 @@ def _views_2005(data: bytes) -> list[StoredImage]:
 
 def _views_after(data: bytes, product_bytes: int) -> list[StoredImage]:
     record = io.BytesIO(data)
-    if (length := int.from_bytes(_fields(record, _START_2005)[0], "big")) > len(data):
+    if (length := int.from_bytes(fields(record, _START_2005)[0], "big")) > len(data):
         raise ValueError("it is truncated")
-    _take(record, product_bytes)
-    unit, across, down, bits, compression = _fields(record, _GENERAL_2005)
+    take(record, product_bytes)
+    unit, across, down, bits, compression = fields(record, _GENERAL_2005)
     coding, dpi = _UNCOMPRESSED.get(compression, "compressed"), stated_dpi(unit, across, down)
     views: list[StoredImage] = []
     while record.tell() < length:  # the header counts fingers, each of which may have several
         _check_views(len(views) + 1)
-        view_length, position, impression, width, height = _fields(record, _VIEW_2005)
+        view_length, position, impression, width, height = fields(record, _VIEW_2005)
         impression = CONTACTLESS_PLAIN if impression == _CONTACTLESS_2005 else impression
-        pixels = _take(record, view_length - _VIEW_2005.size)
+        pixels = take(record, view_length - _VIEW_2005.size)
         views.append(StoredImage(pixels, coding, (width, height), position, impression, dpi, bits))
     return views
 
@@ -134,15 +134,3 @@ def _views_after(data: bytes, product_bytes: int) -> list[StoredImage]:
 def _check_views(count: int) -> None:
     if count > _MOST_VIEWS:
         raise ValueError(f"it holds over {_MOST_VIEWS} images")
-
-
-def _fields(record: io.BytesIO, layout: struct.Struct) -> tuple[Any, ...]:
-    return layout.unpack(_take(record, layout.size))
-
-
-def _take(record: io.BytesIO, count: int) -> bytes:
-    if count < 0:
-        raise ValueError("a length in it is damaged")
-    if len(data := record.read(count)) < count:
-        raise ValueError("it is truncated")
-    return data

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, NamedTuple
 
-from .iso_record import _fields as fields
-from .iso_record import _take as take
+from .binary import fields, take
 
 Standard = Literal["iso-2005", "iso-2011", "ansi-378"]
 Impression = Literal["plain", "rolled", "inked-plain", "inked-rolled", "swipe", "contactless"]
