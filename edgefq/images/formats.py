@@ -9,6 +9,7 @@ from PIL import ExifTags, Image
 
 from ..errors import check_choice
 from ..system.extras import require
+from . import large_jpeg
 from .arrays import check_size
 
 Formats = Collection[str] | None  # by Pillow's names and `_OWN_FORMATS`; None allows all
@@ -56,6 +57,10 @@ def open_picture(file: BinaryIO, most_pixels: int, formats: Formats = None) -> I
         heic = require("pillow_heif", extra="heic").open_heif(file)
         check_size(*heic.size, most_pixels)
         return heic.to_pillow()
+    if start.startswith(large_jpeg.SIGNATURE):
+        check_allowed("JPEG", formats)
+        if large := large_jpeg.open_if_large(file, most_pixels):
+            return large
     picture = _pillow_picture(file, start, formats)
     check_size(*picture.size, most_pixels)
     if picture.format == "TIFF" and _is_preview(picture.getexif()):
