@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..errors import ArgumentError
 from ..images.formats import has_image_suffix
+from ..images.unpacking import is_record
 from .tables import Row, plain_text, read_table
 
 MANIFEST_COLUMNS = ("path", "finger", "subject", "split", "dpi")
@@ -41,7 +42,7 @@ def image_files(folder: Path, skipped: list[Path] | None = None) -> list[Path]:
         for link in filter(Path.is_symlink, (Path(parent, name) for name in folders)):
             skip(link, "it is a link to a folder; name it to have it searched")
         for path in (Path(parent, name) for name in sorted(files) if not name.startswith(".")):
-            if has_image_suffix(path):
+            if has_image_suffix(path) or is_record(path):
                 images.append(path)
             else:
                 skip(path, "its suffix is not that of an image format that can be read")

@@ -1,6 +1,8 @@
 """From a record's bytes to its images."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import BinaryIO
 
 import cv2
@@ -22,6 +24,15 @@ def record_format(start: bytes) -> str | None:
     if start.startswith(iso_record.SIGNATURE):
         return "ISO"
     return "ANSI" if ansi_fields.SIGNATURE.match(start) else None
+
+
+def is_record(path: Path) -> bool:
+    """By its start, since agencies give their files any suffix, or none."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return record_format(file.read(16)) is not None
+    return False
 
 
 def unpack_record(

@@ -26,8 +26,12 @@ def mark_as_worker() -> None:
 def thread_count(asked: int | None) -> int:
     if asked is not None:
         return check_count("threads", asked, _MOST)
+    return min(every_core(), _MOST_BY_DEFAULT)
+
+
+def every_core() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, _MOST_BY_DEFAULT)
+    return min(usable or 1, _MOST)
 
 
 def map_ahead(

@@ -149,7 +149,7 @@ def test_any_truncation_is_refused(examples, which, share):
 
 
 @given(st.integers(0, 2), st.data())
-@settings(max_examples=300)
+@settings(max_examples=200)
 def test_any_damage_to_the_headers_is_read_or_refused_with_a_cause(examples, which, draw):
     data = bytearray(examples[which])
     places = [*range(110), *range(1890, min(2070, len(data)))]

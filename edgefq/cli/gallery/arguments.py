@@ -7,4 +7,4 @@ import typer
 
 Location = Annotated[str, typer.Argument(metavar="GALLERY", help="A file, or a postgresql:// URL.")]
 Id = Annotated[str, typer.Argument(metavar="ID", help="Any text.")]
-Images = Annotated[list[Path], typer.Argument(help="Photos or contact prints of one person.")]
+Images = Annotated[list[Path], typer.Argument(help="Photos, prints or records of one person.")]

@@ -1,29 +1,38 @@
 """`edgefq gallery enroll`"""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from ...assessor import Assessor
-from ...errors import DuplicateFingerError, PoorFingerError
-from ...fingers.names import FingerName
+from ...errors import ArgumentError, DuplicateFingerError, PoorFingerError
+from ...evaluation.datasets import image_files
+from ...fingers.hints import HintOptions, Hints
 from ...gallery import Gallery
 from ...results import Finger
+from ...runtime.threads import every_core
 from .. import options
+from ..forms import NamesOption
 from ..keys import read_key
-from .arguments import Id, Images, Location
+from .arguments import Location
+from .folder import FolderEnrolment, RecordFolder
 
 
 def enroll(
     location: Location,
-    person: Id,
-    images: Images,
-    names: Annotated[
-        list[FingerName] | None,
-        typer.Option("--finger", case_sensitive=False, help="Each finger's name. Repeatable."),
+    person: Annotated[
+        str, typer.Argument(metavar="ID|FOLDER", help="Any text; or, alone, a folder of records.")
+    ],
+    images: Annotated[
+        list[Path] | None, typer.Argument(help="Photos, prints or records of one person.")
     ] = None,
+    names: NamesOption = None,
+    by_folder: Annotated[
+        bool, typer.Option("--by-folder", help="Each folder within FOLDER is one person.")
+    ] = False,
     replace: Annotated[
         bool, typer.Option("--replace", help="Erase what the id has of the same fingers.")
     ] = False,
@@ -43,20 +52,47 @@ def enroll(
     hand: options.HandOption = None,
     mirrored: options.MirroredOption = False,
     model: options.ModelOption = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="By default, every core.")] = None,
 ) -> None:
-    """Add every finger in the images to an id, or none: a poor or duplicate one exits with 1."""
-    assessor = Assessor(model, threshold=threshold, enrolment_threshold=threshold)
+    """Add every finger in the images to an id, or none: a poor or duplicate one exits with 1.
+
+    Given only a folder, enrol each file in it under its name, and report any that is left out.
+    """
+    if not images and not (person and Path(person).is_dir()):
+        raise ArgumentError(f"give an id and its images, or a folder: {person!r} is not one")
+    if by_folder if images else names:
+        raise ArgumentError("--by-folder is for a folder of people, and --finger for one id")
+    hints = HintOptions(kind=kind, dpi=dpi, hand=hand, mirrored=mirrored)
+    Hints(**hints)  # refuses wrong ones before a gallery is made
+    threads = threads or every_core()
+    assessor = Assessor(model, threads=threads, threshold=threshold, enrolment_threshold=threshold)
+    open_gallery = partial(
+        Gallery,
+        location,
+        key=read_key(key_file),
+        model=model,
+        threads=threads,
+        keep_crops=keep_crops,
+    )
+    if not images:
+        records = RecordFolder(Path(person), by_folder)
+        with open_gallery() as opened:
+            enrolment = FolderEnrolment(
+                opened, assessor, hints, replace=replace, allow_duplicates=allow_duplicates
+            )
+            raise typer.Exit(0 if enrolment.run(records) else 1)
+
     fingers: list[Finger] = []
     sources: list[Path] = []
-    for image in images:
-        result = assessor.assess(image, kind=kind, dpi=dpi, hand=hand, mirrored=mirrored)
+    files = [file for x in images for file in (x.is_dir() and image_files(x)) or [x]]
+    for image, result in zip(files, assessor.assess_many(files, **hints), strict=True):
         if not result.fingers:
             _refuse(
                 ". ".join([f"{image}: no finger was found", *(x.text for x in result.feedback)])
             )
         fingers += result.fingers
         sources += [image] * len(result.fingers)
-    with Gallery(location, key=read_key(key_file), model=model, keep_crops=keep_crops) as opened:
+    with open_gallery() as opened:
         try:
             done = opened.enroll(
                 person,
