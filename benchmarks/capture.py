@@ -1,6 +1,5 @@
 """Auto-capture on videos made from generated scenes and from real photos, and its exports."""
 
-import tempfile
 import time
 from pathlib import Path
 
@@ -10,10 +9,6 @@ import torch
 from data import arguments
 
 import edgefq
-from edgefq.capture import save_fingers
-from edgefq.evaluation.datasets import read_dataset
-from edgefq.evaluation.nbis import Nbis, bozorth3
-from edgefq.evaluation.verification import cumulative_match
 from edgefq.images import read_frame
 from edgefq_training.synth.hands import DIGITS
 from edgefq_training.synth.masters import masters
@@ -70,22 +65,6 @@ def report_rate(assessor: edgefq.Assessor) -> None:
     print(f"1080p, {np.mean(found):.1f} fingers a frame: {rate:.0f} frames a second")
 
 
-def report_export(assessor: edgefq.Assessor, matcher: edgefq.Matcher, photos: Path) -> None:
-    tips, prints = (read_dataset(photos / name) for name in ("fingertips", "fingertips_contact"))
-    nbis, mated = Nbis(), np.array([[a.finger == b.finger for b in prints] for a in tips])
-    enrolled = [nbis.extract(read_frame(image.path).gray()) for image in prints]
-    scores = {"finger_1.png": [], "finger_1.wsq": []}
-    for image in tips:
-        best = edgefq.Capture(assessor).update(image.path).best
-        with tempfile.TemporaryDirectory() as folder:
-            save_fingers(folder, best, ("png", "wsq"), matcher)
-            for name, rows in scores.items():
-                probe = nbis.extract(read_frame(Path(folder) / name).gray())
-                rows.append([bozorth3(probe, each) for each in enrolled])
-    for name, rows in scores.items():
-        print(f"{name}: rank 1 by Bozorth3 {cumulative_match(np.array(rows), mated, 1)[0]:.1%}")
-
-
 def as_frame(path: Path, longest_side: int = 1280) -> np.ndarray:
     frame = read_frame(path)
     scale = min(longest_side / max(frame.size), 1)
@@ -96,7 +75,6 @@ if __name__ == "__main__":
     data, settings = arguments(__doc__)
     cv2.setNumThreads(1)
     assessor, photos = edgefq.Assessor(**settings, threads=1), data / "photos"
-    report_export(assessor, edgefq.Matcher(**settings), photos)
     report_rate(assessor)
     stills = [generated(seed, "finger", 280) for seed in range(30)]
     stills += [generated(seed, "together", 170, (900, 1280)) for seed in range(10)]

@@ -29,7 +29,7 @@ def open_if_large(file: BinaryIO, most_pixels: int) -> Image.Image | None:
     shown.write(b"\0\1")  # as one row, while the header is read
     shown.seek(0)
     picture: Any = JpegImagePlugin.JpegImageFile(shown)
-    picture.fp, picture._size = file, (width, height)
+    picture.fp, picture._size = file, (width, height)  # noqa: SLF001
     picture.tile = [x._replace(extents=x.extents and (0, 0, width, height)) for x in picture.tile]
     return picture
 
