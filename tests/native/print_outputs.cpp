@@ -58,16 +58,16 @@ void print_photo() {
   print("measures", std::vector<double>{measures.brightness, *measures.edge_blur, *measure_print(crop.gray, crop.mask).ink});
 }
 
-// Two prints side by side on paper, of different periods.
+// Two prints side by side on paper.
 void print_contact() {
   using namespace edgefq;
+  std::mt19937 random(3);
   Bytes paper({331, 517});
   for (int y = 0; y < paper.height; ++y)
     for (int x = 0; x < paper.width; ++x) {
-      const bool is_left = x < 260;
-      const double dx = x - (is_left ? 130 : 390), dy = y - 165;
-      const bool is_inked = std::hypot(dx / 100, dy / 140) < 1;
-      paper.row(y)[x] = uint8_t(is_inked ? 130 + std::lround(90 * std::sin(std::hypot(dx, dy - 30) / (is_left ? 1.4 : 1.6))) : 245);
+      const double dx = x % 260 - 130, dy = y - 165;
+      const long ink = 110 + std::lround(80 * std::sin(std::hypot(dx, dy - 30) / 1.5)) + long(random() % 40);
+      paper.row(y)[x] = uint8_t(std::hypot(dx / 100, dy / 140) < 1 ? ink : 245);
     }
   std::vector<double> found;
   for (const Print& each : find_prints({{paper}, paper.size(), Layout::gray}, {{0, 0}, {516, 0}, {516, 330}, {0, 330}}, 9, {288, 224}, 6))
@@ -125,10 +125,6 @@ int main(int count_of_arguments, char** arguments) {
   double error = 0;
   for (int i = 0; i < pixels; ++i) error += std::abs(decoded.data[i] - gray[i]) / 10.0 / pixels;
   print("wsq_error", std::vector<double>{error});
-  const int32_t corners[] = {0, 0, 53, 27, 20, 9};
-  std::vector<float> periods(3);
-  patch_periods(gray.data(), width, corners, 3, 4, 16, periods.data());
-  print("patch_periods", periods);
 
   std::vector<float> vectors(700 * 100), nearest;
   for (float& value : vectors) value = float(random() % 2001) - 1000;

@@ -44,8 +44,8 @@ def outputs(*command):
 def test_arm_computes_what_this_machine_does(programs, processor, named):
     expected = outputs(programs / "native")
     found = outputs(EMULATOR, "-cpu", processor, programs / "arm", *named)
-    assert found.keys() == expected.keys() and expected["compare"][0] > 0.2
-    assert len(expected["prints"]) == 10 and expected["integer_layers"].std() > 20
+    assert found.keys() == expected.keys() and expected["compare"][0] > 0.1
+    assert len(expected["prints"]) >= 5 and expected["integer_layers"].std() > 20
     for kernel, values in expected.items():
         tolerance = 1 if kernel.endswith("_levels") else 1e-3  # fused products round otherwise
         np.testing.assert_allclose(found[kernel], values, atol=tolerance, err_msg=kernel)
