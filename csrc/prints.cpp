@@ -21,6 +21,7 @@ constexpr double kLoneWidth = 46, kLoneLength = 62;
 constexpr double kFingerSqueeze = 1.4;
 constexpr size_t kMostShapes = 64, kMostLobes = 64;
 constexpr double kPeriodRange = 1.75;  // times finer or coarser than the image's typical period
+constexpr double kOwnPeriodRange = 1.3;  // where that is a lone print's own, and a box or signature has another
 constexpr double kMeasuredPeriod = 3.3;  // pixels, at least; the more ridges a patch holds, the steadier its period
 constexpr size_t kLeastPatches = 8;      // of 15, that show such a period
 constexpr double kFringe = 1.5, kReach = 32;
@@ -64,7 +65,7 @@ class Survey {
  public:
   Survey(const Region& gray, double expected)
       : scale_(find_ridge_scale(gray, expected)), period_(scale_.period.value_or(expected)),
-        coarse_(reduced(scale_.gray, period_ / kMeasuredPeriod)), ridged_(ridged_cells(scale_.flow, scale_.clearest)), shapes_(shapes(opened(ridged_, 2), Touching::sides)) {
+        coarse_(reduced(scale_.gray, period_ / kMeasuredPeriod)), ridged_(ridged_cells(scale_.flow, scale_.clearest.cells)), shapes_(shapes(opened(ridged_, 2), Touching::sides)) {
     const auto is_speck = [](const Shape& shape) { return shape.area < kLeastCells; };
     shapes_.erase(std::find_if(shapes_.begin(), shapes_.end(), is_speck), shapes_.end());
     shapes_.resize(std::min(shapes_.size(), kMostShapes));
@@ -86,7 +87,8 @@ class Survey {
 
     std::vector<Print> found;
     for (const Lobe& tip : tips) {
-      const auto period = measure_period(coarse_, patches_on(tip), finest(), coarsest());
+      const double range = tips.size() == 1 && scale_.period && is_page() ? kOwnPeriodRange : kPeriodRange;
+      const auto period = measure_period(coarse_, patches_on(tip), period_ / range, period_ * range);
       const Pose pose{tip.centre() * period_, kUpright, period.value_or(period_) / crop_period, crop};
       Print print{{}, pose, outline(tip, tip.side / 2), {}, period ? period : scale_.period, tip.contrast(), 0};
       print.area = area(print.polygon) / std::pow(pose.step * crop_period, 2);
@@ -103,8 +105,7 @@ class Survey {
   }
 
  private:
-  double finest() const { return period_ / kPeriodRange; }
-  double coarsest() const { return period_ * kPeriodRange; }
+  bool is_page() const { return scale_.gray.step * std::min(scale_.gray.pixels.height, scale_.gray.pixels.width) > kManyRidges * period_; }
 
   Polygon bounds() const {
     const Region& gray = scale_.gray;
@@ -137,7 +138,9 @@ class Survey {
         for (Lobe& finger : parted_at_seams(std::move(lobe), up)) found.push_back(std::move(finger));
     std::stable_sort(found.begin(), found.end(), [](const Lobe& a, const Lobe& b) { return a.radius > b.radius; });
     found.resize(std::min(found.size(), kMostLobes));
-    const auto is_writing = [&](const Lobe& lobe) { return periods_around(coarse_, patches_on(lobe), finest(), coarsest()).size() < kLeastPatches; };
+    const auto is_writing = [&](const Lobe& lobe) {
+      return periods_around(coarse_, patches_on(lobe), period_ / kPeriodRange, period_ * kPeriodRange).size() < kLeastPatches;
+    };
     found.erase(std::remove_if(found.begin(), found.end(), is_writing), found.end());
     return found;
   }

@@ -117,7 +117,7 @@ FlowMap::FlowMap(const Region& gray)
   });
 }
 
-std::vector<size_t> clearest_cells(const FlowMap& flow) {
+Clearest clearest_cells(const FlowMap& flow) {
   std::vector<float> clarity(flow.grid.size());
   dispatch([&] {
     constexpr float kShare = 1.0f / 49;
@@ -125,7 +125,7 @@ std::vector<size_t> clearest_cells(const FlowMap& flow) {
     for (size_t i = 0; i < clarity.size(); ++i) clarity[i] = kShare * (flow.energy[i] > kLeastEnergy ? flow.coherence[i] : kBlankClarity);
     clarity = neighbourhood_sums<3>(clarity.data(), flow.grid);
   });
-  const float least = std::max(kNearlyClearest * *std::max_element(clarity.begin(), clarity.end()), kLeastClarity);
+  const float most = *std::max_element(clarity.begin(), clarity.end()), least = std::max(kNearlyClearest * most, kLeastClarity);
   std::vector<size_t> clear;
   for (size_t i = 0; i < clarity.size(); ++i)
     if (clarity[i] >= least) clear.push_back(i);
@@ -137,7 +137,7 @@ std::vector<size_t> clearest_cells(const FlowMap& flow) {
   }
   std::vector<size_t> spread(std::min<size_t>(clear.size(), kMostPatches));
   for (size_t i = 0; i < spread.size(); ++i) spread[i] = clear[(2 * i + 1) * clear.size() / (2 * spread.size())];
-  return spread;
+  return {spread, most};
 }
 
 Bytes ridged_cells(const FlowMap& flow, const std::vector<size_t>& clearest) {

@@ -35,8 +35,12 @@ struct FlowMap {
   Point centre(size_t cell) const { return place.to_frame({double(cell % grid.columns), double(cell / grid.columns)}); }
 };
 
-// Up to 16 cells, spread over the parts that look most like ridges.
-std::vector<size_t> clearest_cells(const FlowMap& flow);
+struct Clearest {
+  std::vector<size_t> cells;  // up to 16, spread over the parts that look most like ridges
+  float clarity = 0;          // of the best part, up to 1
+};
+
+Clearest clearest_cells(const FlowMap& flow);
 
 // The cells that a print covers, with its cores, smudges and punched holes. `clearest` set the contrast to expect.
 Bytes ridged_cells(const FlowMap& flow, const std::vector<size_t>& clearest);

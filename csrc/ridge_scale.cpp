@@ -16,10 +16,11 @@ constexpr size_t kMostEnlarged = 400'000;   // pixels; a slap at 200 dpi
 constexpr double kWorthEnlarging = 4, kFinestSeenHalved = 7.2, kCoarsest = 21;  // periods, in the pixels of a level
 constexpr double kAlike = 1.25, kNearExpected = 1.6;                // ratios of periods
 constexpr double kRuled = 0.97, kBetterRepeat = 0.85;
-constexpr double kFewRidges = 16, kManyRidges = 90;  // across an image
+constexpr double kFewRidges = 16;  // across an image
 constexpr double kRidgesBetweenCreases = 2.4, kGrainGain = 1.5;
 constexpr int kProfileRows = 24;
 constexpr int kLeastVotes = 3, kLeastSurprisingVotes = 5, kDecisiveVotes = 7;
+constexpr float kClearerThanText = 0.8f;
 
 struct Trial {
   int placed, measured;     // the levels at which patches are
@@ -83,7 +84,7 @@ Vote majority(const std::vector<double>& periods) {
 // Lines of text and ruled paper have a period too, but run straight across or down the page.
 bool is_ruled(const ScaledFlow& at) {
   double square = 0, lengths = 0;
-  for (size_t cell : at.clearest) square += at.flow.cosine[cell], lengths += at.flow.coherence[cell];
+  for (size_t cell : at.clearest.cells) square += at.flow.cosine[cell], lengths += at.flow.coherence[cell];
   return std::abs(square) > kRuled * lengths;
 }
 
@@ -91,12 +92,12 @@ bool is_ruled(const ScaledFlow& at) {
 bool is_grain(const ScaledFlow& at, const FlowMap& coarser) {
   const int factor = int(coarser.place.step / at.flow.place.step);
   size_t votes = 0;
-  for (size_t cell : at.clearest) {
+  for (size_t cell : at.clearest.cells) {
     const int row = std::min(int(cell) / at.flow.grid.columns / factor, coarser.grid.rows - 1);
     const int column = std::min(int(cell) % at.flow.grid.columns / factor, coarser.grid.columns - 1);
     votes += coarser.energy[size_t(row) * coarser.grid.columns + column] > kGrainGain * at.flow.energy[cell];
   }
-  return 2 * votes > at.clearest.size();
+  return 2 * votes > at.clearest.cells.size();
 }
 
 // The least difference between a view and itself some rows on.
@@ -114,12 +115,12 @@ int self_difference(const Bytes& view, int shortest, int longest) {
 // Then the image repeats better after two such waves than after one.
 bool is_overtone(const Region& gray, const ScaledFlow& at, double period) {
   size_t votes = 0;
-  for (size_t cell : at.clearest) {
+  for (size_t cell : at.clearest.cells) {
     const Point normal = halved({at.flow.cosine[cell], at.flow.sine[cell]});
     const Bytes profile = view(gray, {at.flow.centre(cell), normal, period / 6, {kProfileRows + 14, 8}});
     votes += self_difference(profile, 10, 14) < kBetterRepeat * self_difference(profile, 5, 7);
   }
-  return 2 * votes > at.clearest.size();
+  return 2 * votes > at.clearest.cells.size();
 }
 
 }  // namespace
@@ -127,27 +128,32 @@ bool is_overtone(const Region& gray, const ScaledFlow& at, double period) {
 ScaledFlow find_ridge_scale(const Region& gray, double expected) {
   Pyramid pyramid(gray);
   const double side = gray.step * std::min(gray.pixels.height, gray.pixels.width);
+  const auto is_page = [=](const Vote& vote) { return side > kManyRidges * vote.period; };
+  // In an image that would hold few such ridges, they may be the creases of a finer print.
+  const auto may_be_creases = [=](const Vote& vote) { return side < kFewRidges * vote.period; };
   Vote best;
   int voters = 0;
   for (const auto& [placed, measured, finest, coarsest] : kTrials) {
     if (placed < pyramid.finest_level()) continue;
     const ScaledFlow& at = pyramid.flow(placed);
-    if (at.clearest.empty()) continue;
+    if (at.clearest.cells.empty()) continue;
     Points centres;
-    for (size_t cell : at.clearest) centres.push_back(at.flow.centre(cell));
+    for (size_t cell : at.clearest.cells) centres.push_back(at.flow.centre(cell));
     const Region level = pyramid.gray(measured);
     const Vote vote = majority(periods_around(level, centres, finest * level.step, coarsest * level.step));
     const bool is_credible = is_within(kNearExpected, vote.period, expected)
                                  ? vote.count >= kLeastVotes
                                  : vote.count >= kLeastSurprisingVotes && !is_ruled(at);
-    if (!is_credible) continue;
     const int suited = pyramid.level_for(vote.period);
-    if (side > kManyRidges * vote.period && suited + 1 < kLevels && is_grain(pyramid.flow(suited), pyramid.flow(std::min(suited + 2, kLevels - 1)).flow)) continue;
-    // In an image that would hold few such ridges, they may be the creases of a finer print.
-    const auto may_be_creases = [&] { return side < kFewRidges * best.period; };
-    if (vote.count > best.count || (may_be_creases() && kRidgesBetweenCreases * vote.period < best.period)) best = vote, voters = placed;
-    const bool may_hide_finer = placed == 1 && best.period < kFinestSeenHalved * gray.step;
-    if (best.count >= kDecisiveVotes && !may_be_creases() && !may_hide_finer) break;
+    const bool may_be_grain = is_page(vote) && suited + 1 < kLevels;
+    if (is_credible && !(may_be_grain && is_grain(pyramid.flow(suited), pyramid.flow(std::min(suited + 2, kLevels - 1)).flow))) {
+      // The strokes of a page's letters agree on a period too, and outvote ridges that halving has blurred.
+      const bool was_text = placed == 0 && is_page(best) && vote.count >= kDecisiveVotes;
+      const bool were_creases = may_be_creases(best) && kRidgesBetweenCreases * vote.period < best.period;
+      if (vote.count > best.count || was_text || were_creases) best = vote, voters = placed;
+    }
+    const bool may_hide_finer = placed == 1 && (best.period < kFinestSeenHalved * gray.step || (is_page(best) && at.clearest.clarity < kClearerThanText));
+    if (best.count >= kDecisiveVotes && !may_be_creases(best) && !may_hide_finer) break;
   }
   const bool has_room = side > 2 * best.period * kFewRidges;
   if (best.count && has_room && is_overtone(gray, pyramid.flow(voters), best.period)) best.period *= 2;

@@ -7,11 +7,13 @@
 
 namespace edgefq {
 
+constexpr double kManyRidges = 80;  // across an image; more than a lone print has
+
 struct ScaledFlow {
   std::optional<double> period;  // in the frame's pixels, if the ridges show one
   Region gray;                   // the image, enlarged if its ridges are very fine
   FlowMap flow;                  // with cells about a period wide
-  std::vector<size_t> clearest;
+  Clearest clearest;
 };
 
 // Ridges that show no period are taken to have the `expected` one.
