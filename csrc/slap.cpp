@@ -14,10 +14,10 @@ constexpr double kLeastFlatRadius = 7, kMostFlatRadius = 22;  // scraps and roll
 constexpr double kCurlReach = 7;
 
 constexpr double kInLine = 0.3;  // of two lobes' widths together, between their middles
-constexpr double kCrease = 4, kHalfWidth = 24, kWholeWidth = 38;
+constexpr double kCrease = 4, kHalfWidth = 24, kWholeWidth = 38, kFlankShare = 0.7;
 constexpr double kShortTip = 30, kTipLength = 54, kTipShape = 1.35, kOverlong = 1.15;
 constexpr double kFingerWidth = 33, kWidestFlat = 50, kWidestRolled = 90, kTwoWidths = 1.65, kOneArch = 0.4;
-constexpr double kLeastShare = 0.2, kLeastWidthShare = 0.5, kLeastArea = 250, kLeastTipRadius = 7, kLeastWidth = 17, kMostStraightness = 0.88;
+constexpr double kLeastShare = 0.2, kLeastWidthShare = 0.5, kLeastArea = 250, kLeastTipRadius = 6, kLeastWidth = 17, kMostStraightness = 0.88;
 constexpr double kJointGap = 8, kFingerLength = 70, kJointStraightness = 0.45, kJointShare = 0.6, kCurled = 0.35;
 constexpr size_t kMostFingers = 10;
 
@@ -75,7 +75,8 @@ bool is_piece_of(const Part& piece, const Part& larger, Point up) {
     return apart < -piece.along.length() / 2 || (fits && apart < kCrease && upper.length() < kShortTip);
   }
   const bool is_left = piece.middle < larger.middle;
-  if (apart < 0 && gap(piece.across, larger.across) < kCrease && joined_length(piece.across, larger.across) < kWidestRolled &&
+  const bool may_be_rolled = larger.width > kFingerWidth && piece.width < kFlankShare * larger.width;
+  if (may_be_rolled && apart < 0 && gap(piece.across, larger.across) < 0 &&
       share_an_arch((is_left ? piece : larger).lobe, (is_left ? larger : piece).lobe, up))
     return true;
   const bool are_halves = larger.width < kHalfWidth && joined_length(piece.across, larger.across) < kWholeWidth;
