@@ -1,5 +1,6 @@
 """An INT8 graph in two parts: the layers that edgefq's kernels run, and the heads that are left."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -85,7 +86,7 @@ class _Reader:
     def image(self) -> Layer | None:
         """The first quantised tensor, if each of its levels follows from one value of the image."""
         for quantiser in self._quantisers:
-            name, steps = quantiser.input[0], []
+            name, steps = quantiser.input[0], list[str]()
             while node := self._producers.get(name):
                 name, steps = node.input[0], [node.op_type, *steps]
             if steps == ["Cast", "Sub", "Mul", "Transpose"]:
@@ -99,7 +100,11 @@ class _Reader:
 
     def layers(self, image: str) -> list[Layer]:
         """All that follow from the image through layers that the kernels have."""
-        readers = {"Conv": self._convolution, "Add": self._sum, "Resize": self._upsampling}
+        readers: dict[str, Callable[..., Layer | None]] = {
+            "Conv": self._convolution,
+            "Add": self._sum,
+            "Resize": self._upsampling,
+        }
         layers, known = [], {image}
         for quantiser in self._quantisers:
             node = self._producers[quantiser.input[0]]

@@ -1,6 +1,6 @@
 """What an assessment says."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
@@ -97,10 +97,10 @@ class Finger:
 
     def __post_init__(self) -> None:
         for array in (self.polygon, self.crop, self.mask, self.quality_map, self.crop_to_image):
-            array.setflags(False)
+            array.setflags(write=False)
 
     def to_dict(self) -> dict[str, Any]:
-        measures = asdict(self.measures)
+        measures = vars(self.measures)
         return {
             "score": self.score,
             "acceptable": self.acceptable,

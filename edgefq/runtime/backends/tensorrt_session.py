@@ -8,12 +8,13 @@ import pycuda.driver as cuda
 
 from ...errors import BackendError
 from .engines import PROFILES, tensorrt
+from .runner import Runner
 
 # TensorRT-RTX records a CUDA graph as it launches, which another thread's allocation would spoil.
 launching = threading.RLock()
 
 
-class Session:
+class Session(Runner):
     """For one profile, and one thread at a time."""
 
     def __init__(
