@@ -13,6 +13,7 @@ constexpr double kLongestSide = 4000;  // pixels; a page is halved as long as it
 constexpr uint8_t kBarLevel = 40;
 constexpr double kStraightEdge = 0.35;  // the share of a line next to a bar that is light
 constexpr int kBarFringe = 2;           // pixels that resizing or compression blur
+constexpr int kCorner = 8;              // pixels
 
 // Lengths are in ridge periods.
 constexpr int kLeastCells = 24;
@@ -28,7 +29,7 @@ constexpr double kFringe = 1.5, kReach = 32;
 constexpr double kWorthTurning = 1.03;  // times as much of a print in the crop
 constexpr double kOval = 0.2, kSplay = 0.85;  // the least elongation; the least cosine between a finger and its hand
 
-// Without black bars at its sides. Those end in a straight edge, and the ground of a white-on-black print does not.
+// Without black bars at its sides. Those leave straight edges and corners, and the ground of a white-on-black print does not.
 Region without_bars(const Region& gray) {
   const Bytes& pixels = gray.pixels;
   const auto is_light = [](uint8_t level) { return level > kBarLevel; };
@@ -39,15 +40,20 @@ Region without_bars(const Region& gray) {
     const uint8_t* last = std::find_if(std::reverse_iterator(end), std::reverse_iterator(first), is_light).base();
     lit = {std::min(lit.left, int(first - row)), std::min(lit.top, y), std::max(lit.right, int(last - row)), y + 1};
   }
-  if (std::min(lit.right - lit.left, lit.bottom - lit.top) <= 4 * kBarFringe) return gray;
+  if (std::min(lit.right - lit.left, lit.bottom - lit.top) <= 2 * kBarFringe + kCorner) return gray;
 
   const Box inner{lit.left + kBarFringe, lit.top + kBarFringe, lit.right - kBarFringe, lit.bottom - kBarFringe};
-  const auto is_straight = [&](Box line) {
-    const Bytes part = pixels.part(line);
+  const auto light_share = [&](Box box) {
+    const Bytes part = pixels.part(box);
     ptrdiff_t light = 0;
     for (int y = 0; y < part.height; ++y) light += std::count_if(part.row(y), part.row(y) + part.width, is_light);
-    return double(light) > kStraightEdge * double(part.count());
+    return double(light) / double(part.count());
   };
+  const auto is_straight = [&](Box line) { return light_share(line) > kStraightEdge; };
+  double in_corners = 0;
+  for (int x : {inner.left, inner.right - kCorner})
+    for (int y : {inner.top, inner.bottom - kCorner}) in_corners += light_share({x, y, x + kCorner, y + kCorner});
+  if (in_corners == 0) return gray;
   Box kept{0, 0, pixels.width, pixels.height};
   if (lit.left > 0 && is_straight({inner.left, inner.top, inner.left + 1, inner.bottom})) kept.left = inner.left;
   if (lit.top > 0 && is_straight({inner.left, inner.top, inner.right, inner.top + 1})) kept.top = inner.top;

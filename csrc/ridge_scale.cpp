@@ -15,7 +15,7 @@ constexpr int kEnlarged = -1, kLevels = 4;  // the image is level 0, and each is
 constexpr size_t kMostEnlarged = 400'000;   // pixels; a slap at 200 dpi
 constexpr double kWorthEnlarging = 4, kFinestSeenHalved = 7.2, kCoarsest = 21;  // periods, in the pixels of a level
 constexpr double kAlike = 1.25, kNearExpected = 1.6;                // ratios of periods
-constexpr double kRuled = 0.97, kBetterRepeat = 0.85;
+constexpr double kRuled = 0.97, kBetterRepeat = 0.85, kPoorRepeat = 0.3;
 constexpr double kFewRidges = 16;  // across an image
 constexpr double kRidgesBetweenCreases = 2.4, kGrainGain = 1.5;
 constexpr int kProfileRows = 24;
@@ -112,13 +112,14 @@ int self_difference(const Bytes& view, int shortest, int longest) {
 }
 
 // Heavy ink leaves thin valleys, whose strongest wave is half as long as the ridges are apart.
-// Then the image repeats better after two such waves than after one.
+// Then the image repeats better after two such waves than after one, where it repeats poorly.
 bool is_overtone(const Region& gray, const ScaledFlow& at, double period) {
   size_t votes = 0;
   for (size_t cell : at.clearest.cells) {
     const Point normal = halved({at.flow.cosine[cell], at.flow.sine[cell]});
     const Bytes profile = view(gray, {at.flow.centre(cell), normal, period / 6, {kProfileRows + 14, 8}});
-    votes += self_difference(profile, 10, 14) < kBetterRepeat * self_difference(profile, 5, 7);
+    const int after_one = self_difference(profile, 5, 7);
+    votes += self_difference(profile, 10, 14) < kBetterRepeat * after_one && after_one > kPoorRepeat * self_difference(profile, 3, 3);
   }
   return 2 * votes > at.clearest.cells.size();
 }

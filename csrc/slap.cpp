@@ -17,7 +17,8 @@ constexpr double kInLine = 0.3;  // of two lobes' widths together, between their
 constexpr double kCrease = 4, kHalfWidth = 24, kWholeWidth = 38, kFlankShare = 0.7;
 constexpr double kShortTip = 30, kTipLength = 54, kTipShape = 1.35, kOverlong = 1.15;
 constexpr double kFingerWidth = 33, kWidestFlat = 50, kWidestRolled = 90, kTwoWidths = 1.65, kOneArch = 0.4;
-constexpr double kLeastShare = 0.2, kLeastWidthShare = 0.5, kLeastArea = 250, kLeastTipRadius = 6, kLeastWidth = 17, kMostStraightness = 0.88;
+constexpr double kLeastShare = 0.2, kLeastWidthShare = 0.5, kLikeWidth = 0.75, kLeastArea = 250;
+constexpr double kLeastTipRadius = 6, kLeastWidth = 17, kMostStraightness = 0.88;
 constexpr double kJointGap = 8, kFingerLength = 70, kJointStraightness = 0.45, kJointShare = 0.6, kCurled = 0.35;
 constexpr size_t kMostFingers = 10;
 
@@ -174,7 +175,7 @@ std::vector<Lobe> fingertips(std::vector<Lobe> lobes, Point up) {
   std::stable_sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) { return a.lobe.area() > b.lobe.area(); });
   if (parts.empty()) return {};
   const double least_area = std::max(kLeastShare * parts.front().lobe.area(), kLeastArea);
-  const double least_width = std::max(kLeastWidthShare * parts.front().width, kLeastWidth);
+  const double least_width = std::clamp(kLeastWidth, kLeastWidthShare * parts.front().width, kLikeWidth * parts.front().width);
   const auto is_scrap = [&](const Part& part) {
     return part.lobe.area() < least_area || part.width < least_width || part.lobe.radius < kLeastTipRadius ||
            part.lobe.straightness() > kMostStraightness;
