@@ -41,6 +41,19 @@ def photo_set(assessor: edgefq.Assessor, folder: Path, sheets: Path | None) -> N
         write_image(sheets / f"{folder.name}.png", np.vstack([np.hstack(row) for row in rows]))
 
 
+def mistaken_kinds(assessor: edgefq.Assessor, data: Path) -> None:
+    photos = [path for name in PHOTO_SETS for path in image_files(data / "photos" / name)]
+    folders = ("prints", "minex3", "photos/fingertips_contact")
+    prints = [path for name in folders for path in image_files(data / name)]
+    for name, kind, images in (
+        ("photos", "photo", photos),
+        ("photos in grey", "photo", (read_frame(path).gray() for path in photos)),
+        ("contact prints", "contact", prints),
+    ):
+        kinds = [assessor.assess(image).kind for image in images]
+        print(f"{name}: {len(kinds) - kinds.count(kind)} of {len(kinds)} taken for the other kind")
+
+
 def overlay(path: Path, fingers: tuple[edgefq.Finger, ...]) -> np.ndarray:
     rgb = read_frame(path).rgb()
     scale = TILE / max(rgb.shape)
@@ -58,7 +71,7 @@ def generated_backdrops() -> Iterator[np.ndarray]:
         yield to_bytes(rgb)[0].movedim(0, 2).numpy()
 
 
-def crops(photos: list[np.ndarray]) -> Iterator[np.ndarray]:
+def photo_parts(photos: list[np.ndarray]) -> Iterator[np.ndarray]:
     rng = np.random.default_rng(0)
     for number in range(EMPTY_SCENES):
         photo = np.rot90(photos[number % len(photos)], rng.integers(4))
@@ -74,15 +87,16 @@ if __name__ == "__main__":
     parser.add_argument("--model")
     parser.add_argument("--sheets", type=Path, help="a folder for the contact sheets")
     given = parser.parse_args()
-    assessor = edgefq.Assessor(given.model, backend="cpu", precision="int8")
+    assessor = edgefq.Assessor(given.model, backend="cpu", precision="int8", threads=1)
     for name in PHOTO_SETS:
         photo_set(assessor, given.data / "photos" / name, given.sheets)
+    mistaken_kinds(assessor, given.data)
 
     backdrops = [read_frame(path).rgb() for path in image_files(given.data / "backdrops")]
     for name, scenes in {
         "new generated backdrops, of kinds that it trained on": generated_backdrops(),
-        "crops of the backdrop photos that it trained on": crops(backdrops),
-        "crops of two photos that it never saw": crops(load_sample_images().images),
+        "crops of the backdrop photos that it trained on": photo_parts(backdrops),
+        "crops of two photos that it never saw": photo_parts(load_sample_images().images),
     }.items():
         results = [assessor.assess(scene, color="rgb") for scene in scenes]
         scores = [each.score for each in results if each.fingers and each.kind == "photo"]
