@@ -32,7 +32,11 @@ def check_rules(graph):
             assert numpy_helper.to_array(constants[node.input[1]]) >= 2**-14
 
 
-@pytest.mark.parametrize("path", sorted(SHIPPED.rglob("*.onnx")), ids=lambda path: path.name)
+# A Winograd graph is the end of a network, and only the CPU runs it.
+WHOLE_GRAPHS = sorted(x for x in SHIPPED.rglob("*.onnx") if "winograd" not in x.name)
+
+
+@pytest.mark.parametrize("path", WHOLE_GRAPHS, ids=lambda path: path.name)
 def test_the_packaged_graphs_keep_the_rules(path):
     model = onnx.load(path, load_external_data=False)
     check_rules(model.graph)
