@@ -99,7 +99,8 @@ def _rows(path: Path, text: str, delimiter: str, required: tuple[str, ...]) -> l
     if twice := [name for name in header if name and header.count(name) > 1]:
         raise ArgumentError(f"{path} has two columns named {twice[0]!r}")
     # Spreadsheets separate with semicolons where the comma is the decimal mark.
-    rows, marks = [], {"," if delimiter == ";" else "."}
+    marks = {"," if delimiter == ";" else "."}
+    rows: list[Row] = []
     footer: list[Row] = []
     for cells in lines:
         names = [plain_text(cell).lower() for cell in cells]

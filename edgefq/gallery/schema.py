@@ -103,7 +103,7 @@ def _define(database: Database, connection: Connection, statements: Iterable[str
 
 
 def _stored_facts(database: Database, connection: Connection) -> dict[str, bytes]:
-    stored = dict(connection.run("SELECT name, value FROM edgefq_facts"))
+    stored: dict[str, bytes] = dict(connection.run("SELECT name, value FROM edgefq_facts"))
     try:
         version = int(stored["format"])
     except (KeyError, ValueError, TypeError) as error:

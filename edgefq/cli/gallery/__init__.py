@@ -1,5 +1,7 @@
 """`edgefq gallery`"""
 
+from collections.abc import Callable
+
 import typer
 
 from .copying import export, import_gallery, migrate
@@ -8,7 +10,7 @@ from .searching import duplicates, identify, verify
 from .upkeep import crops, list_ids, remove
 
 gallery = typer.Typer(help="Enrol people, and identify them among all.", no_args_is_help=True)
-for name, command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "enroll": enroll,
     "verify": verify,
     "identify": identify,
@@ -19,5 +21,6 @@ for name, command in {
     "import": import_gallery,
     "crops": crops,
     "migrate": migrate,
-}.items():
+}
+for name, command in _COMMANDS.items():
     gallery.command(name)(command)
