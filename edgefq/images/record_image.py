@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..errors import ArgumentError
 from ..records import codes
 from ..records.provenance import Provenance
 from ..records.stored_image import Box
@@ -21,6 +22,13 @@ class RecordImage:
     comment: str = ""
     missing: frozenset[int] = frozenset()  # fingers that were amputated or could not be printed
     segments: Mapping[int, Box] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        pixels = self.pixels
+        if not (isinstance(pixels, np.ndarray) and pixels.dtype == np.uint8 and pixels.ndim == 2):
+            raise ArgumentError("a record's image is a uint8 array of (height, width)")
+        if other := codes.other_than_fingers(self.position, self.impression):
+            raise ArgumentError(f"a RecordImage is of fingers, not {other}")
 
     @property
     def fingers(self) -> tuple[int, ...]:

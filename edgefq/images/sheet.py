@@ -23,9 +23,9 @@ def sheet_of(images: Sequence[RecordImage], most_pixels: int = MAX_PIXELS) -> Fr
         panels.append(Panel(image, left, top))
         left += columns
         width, height = max(width, left), max(height, top + rows)
-    if len(images) == 1:
-        return replace(Frame.of(images[0].pixels), panels=tuple(panels))
     check_size(width, height, min(_MOST_SPARE * most_pixels, MAX_PIXELS))
+    if len(images) == 1:
+        return replace(Frame.of(np.ascontiguousarray(images[0].pixels)), panels=tuple(panels))
     sheet = np.full((height, width), 255, np.uint8)
     for image, left, top in panels:
         rows, columns = image.pixels.shape
