@@ -8,6 +8,8 @@ import httpx
 import numpy as np
 import pytest
 
+import edgefq
+from edgefq.capture import save_fingers
 from edgefq.server.api import MOST_BYTES, MOST_WAITING
 
 
@@ -106,6 +108,13 @@ def test_beyond_loopback_a_token_is_needed(serving, edgefq_command, tmp_path):
                 ).status_code
                 == status
             )
+
+
+def test_an_ansi_nist_file_is_taken_with_its_names(client, assessor, contact, tmp_path):
+    fingers, names = assessor.assess(contact).fingers, [edgefq.FingerName.LEFT_RING]
+    (path,) = save_fingers(tmp_path, fingers, ["ansi"], names=names, allow_poor=True)
+    answer = client.post("/api/assess", content=path.read_bytes()).json()
+    assert [finger["name"] for finger in answer["fingers"]] == ["LEFT_RING"]
 
 
 def test_other_formats_are_taken_only_when_allowed(client, serving, contact):
