@@ -131,7 +131,8 @@ def _flattened_photo(crop: Crop) -> np.ndarray:
     pose, in_view = unrolling.view, unrolling.places()
     places = crop.region.from_frame(pose.to_frame(np.dstack(in_view))).astype(np.float32)
     pixels = crop.region.pixels.astype(np.float32)
-    gray = cv2.remap(pixels, *cv2.split(places), cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+    x, y = cv2.split(places)
+    gray = cv2.remap(pixels, x, y, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
     on_finger = cv2.remap(pose.fill(crop.polygon), *in_view, cv2.INTER_NEAREST) > 0
     low, high = np.percentile(gray[on_finger], _STRETCHED) if on_finger.any() else (0, 255)
     stretched = ((gray - low) * (255 / max(high - low, 1)) + 0.5).clip(0, 255)

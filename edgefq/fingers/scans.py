@@ -60,7 +60,8 @@ def keep_scan(
         covered = region.to_frame(np.array([[0, 0], region.pixels.shape[::-1]]) - 0.5)
         finer = frame.gray_around(covered, 0, step)
         seen = cv2.resize(finer.pixels, region.pixels.shape[::-1], interpolation=cv2.INTER_AREA)
-        if cv2.norm(~seen, region.pixels) < cv2.norm(seen, region.pixels):  # light ridges
+        # Light ridges on black were inverted for the crop.
+        if cv2.norm(cv2.bitwise_not(seen), region.pixels) < cv2.norm(seen, region.pixels):
             finer = Region(~finer.pixels, finer.corner, finer.step)
         region = finer
     return Scan(region, dpi, is_alone, panel)

@@ -37,7 +37,8 @@ def decoded_frame(
     with _failing_as_image_error(name):
         if isinstance(source, Image.Image):
             check_size(*source.size, most_pixels)
-            return _as_frame(_upright(_pixels(source), _orientation(source)))
+            frame = _as_frame(_upright(_pixels(source), _orientation(source)))
+            return _as_exported(frame, str(source.info.get(PNG_KEY, "")))
         with _opened(source) as file:
             return _read(file, name, most_pixels, formats)
 

@@ -50,7 +50,7 @@ def unpack_record(
         raise ValueError(f"its images have over {room / 1e6:.3g} megapixels together")
     for each in stored:
         try:
-            check_size(*each.size, room)
+            check_size(each.size[0], each.size[1], room)
             pixels = decode(each.data, room) if each.coding == "compressed" else _levels(each)
             images.append(_described(pixels, each, room))
         except (ValueError, OSError, SyntaxError) as error:  # the last is Pillow's
@@ -94,12 +94,13 @@ def _levels(stored: StoredImage) -> np.ndarray:
     if bits >= 8:
         return eight_bits(levels)
     gray = cv2.convertScaleAbs(levels, alpha=255 / (2**bits - 1))
-    return ~gray if stored.ink_is_high else gray
+    return cv2.bitwise_not(gray) if stored.ink_is_high else gray
 
 
 def _unpacked(rows: np.ndarray, count: int, bits: int) -> np.ndarray:
     digits = np.unpackbits(rows, axis=1, count=count * bits).reshape(-1, bits)
     levels = np.zeros(len(digits), np.uint16)
     for digit in digits.T:
-        levels = levels << 1 | digit
+        levels <<= 1
+        levels |= digit
     return levels
