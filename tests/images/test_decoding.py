@@ -195,9 +195,8 @@ def test_a_large_jpeg_is_decoded_as_finely_as_its_finger_needs(assessor, photo, 
     result = assessor.assess(frame)
     assert frame.plane.step == 2 and frame.finer.cache_info().misses == (zoom < 1)
     assert abs(result.score - whole.score) <= 3
-    assert result.fingers[0].polygon.mean(0) == pytest.approx(
-        whole.fingers[0].polygon.mean(0), abs=60
-    )
+    centres = [each.fingers[0].source.pose.centre for each in (result, whole)]
+    assert centres[0] == pytest.approx(centres[1], abs=60)
 
 
 @pytest.mark.parametrize(
