@@ -55,7 +55,7 @@ def open_picture(file: BinaryIO, most_pixels: int, formats: Formats = None) -> I
     if start[4:8] == b"ftyp" and start[8:12] in _HEIC_BRANDS and b"avif" not in start:
         check_allowed("HEIC", formats)
         heic = require("pillow_heif", extra="heic").open_heif(file)
-        check_size(*heic.size, most_pixels)
+        check_size(heic.size[0], heic.size[1], most_pixels)
         return heic.to_pillow()
     if start.startswith(large_jpeg.SIGNATURE):
         check_allowed("JPEG", formats)

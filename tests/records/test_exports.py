@@ -145,6 +145,13 @@ def test_wrong_arguments_write_nothing(tip, tmp_path, forms, options):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_poor_finger_is_exported_only_on_request(save, photo):
+    poor = edgefq.Assessor(backend="cpu", enrolment_threshold=100).assess(photo, color="rgb")
+    with pytest.raises(edgefq.PoorFingerError, match="finger_1 is not clear enough"):
+        save(poor.fingers, ["png"], allow_poor=False)
+    assert list(save(poor.fingers, ["png"])) == ["finger_1.png"]
+
+
 def test_the_commands_export_and_say_so(edgefq_command, samples, contact, tmp_path):
     out, photo = tmp_path / "out", samples / "finger.jpg"
     asked = ("--save", "ansi,mosip", "--finger", "right_index", "--field", "1.004=CAR")
@@ -153,7 +160,7 @@ def test_the_commands_export_and_say_so(edgefq_command, samples, contact, tmp_pa
     assert all(words in (out / "fingers.an2").read_bytes() for words in (REAL, b"1.004:CAR"))
     edgefq_command("enhance", photo, "-o", tmp_path / "ridges.tif")
     assert REDRAWN in (tmp_path / "ridges.tif").read_bytes()
-    cv2.imwrite(str(tmp_path / "poor.png"), cv2.GaussianBlur(contact, (0, 0), 3))
+    cv2.imwrite(str(tmp_path / "poor.png"), cv2.GaussianBlur(contact, (0, 0), 5))
     done = edgefq_command("export", photo, tmp_path / "poor.png", "-o", tmp_path / "none")
     assert done.returncode == 1 and "nothing was exported" in done.stderr
     assert not (tmp_path / "none").exists()
