@@ -40,8 +40,8 @@ void pack_cells(const float* descriptors, const uint8_t* places, int count, uint
   });
 }
 
-Cells::Cells(const uint8_t* stored, int count, const Panels& projection)
-    : places_(2 * count), descriptors_(count * kDescriptorSize) {
+Cells::Cells(const uint8_t* stored, int count, const Projection& projection)
+    : places_(2 * count), descriptors_(count * kProjectedSize) {
   std::memset(grid_, -1, sizeof grid_);
   for (int cell = 0; cell < count; ++cell) {
     std::memcpy(&places_[2 * cell], stored + cell * kCellBytes, 2);
@@ -50,7 +50,7 @@ Cells::Cells(const uint8_t* stored, int count, const Panels& projection)
   dispatch([&] {
     project(stored, projection);
     measure_smoothness();
-    panels_ = Panels(descriptors_.data(), count);
+    panels_ = {descriptors_.data(), count};
   });
 }
 
@@ -59,14 +59,14 @@ bool Cells::precedes(const Cells& other) const {
   return std::tie(places_, descriptors_) < std::tie(other.places_, other.descriptors_);
 }
 
-void Cells::project(const uint8_t* stored, const Panels& projection) {
+void Cells::project(const uint8_t* stored, const Projection& projection) {
   constexpr int kShift = 3;  // keeps a sum of squared dot products within 31 bits
   const int cells = count();
   float kept = 0;
-  for (int start = 0; start < cells; start += Panels::kRows) {
-    const int rows = std::min(Panels::kRows, cells - start);
-    alignas(64) int8_t values[Panels::kRows][kDescriptorSize] = {};
-    alignas(64) int32_t projected[Panels::kRows][kDescriptorSize];
+  for (int start = 0; start < cells; start += kPanelRows) {
+    const int rows = std::min(kPanelRows, cells - start);
+    alignas(64) int8_t values[kPanelRows][kDescriptorSize] = {};
+    alignas(64) int32_t projected[kPanelRows][kProjectedSize];
     for (int row = 0; row < rows; ++row) {
       const uint8_t* __restrict bytes = stored + (start + row) * kCellBytes + 2;
       for (int k = 0; k < kHalf; ++k) {
@@ -79,10 +79,10 @@ void Cells::project(const uint8_t* stored, const Panels& projection) {
       int32_t before = 1, after = 0;
       for (int8_t value : values[row]) before += int16_t(value) * value;
       for (int32_t value : projected[row]) after += value * value >> kShift;
-      const float square = float(after) * (1 << kShift) + kDescriptorSize;
+      const float square = float(after) * (1 << kShift) + kProjectedSize;
       const float scale = kLength / std::sqrt(square);
-      int8_t* __restrict out = &descriptors_[(start + row) * kDescriptorSize];
-      for (int k = 0; k < kDescriptorSize; ++k) {
+      int8_t* __restrict out = &descriptors_[(start + row) * kProjectedSize];
+      for (int k = 0; k < kProjectedSize; ++k) {
         const int32_t level = rounded(float(projected[row][k]) * scale);
         out[k] = int8_t(std::max(std::min(level, int32_t(kLargestLevel)), int32_t(-kLargestLevel)));
       }
@@ -97,7 +97,7 @@ void Cells::measure_smoothness() {
   float total = 0, pairs = 1;
   for (int cell = 0; cell < count(); ++cell)
     if (const int other = cell_at(x(cell) + (y(cell) % 2 ? 1 : -1), y(cell) + 1); other >= 0)
-      total += cosine(cell, *this, other), ++pairs;
+      total += cosine(dot(cell, *this, other)), ++pairs;
   smoothness_ = total / pairs;
 }
 

@@ -30,26 +30,27 @@ void pack_cells(const float* descriptors, const uint8_t* places, int count, uint
 // Stored cells under a projection that keeps what tells mates from impostors.
 class Cells {
  public:
-  static constexpr float kLength = 48;  // of every descriptor, so that a dot product is a cosine
+  static constexpr float kLength = 64;  // of every descriptor, so that a dot product is a cosine
 
   // From 1 to kMostCells rows, whose places are on the grid.
-  Cells(const uint8_t* stored, int count, const Panels& projection);
+  Cells(const uint8_t* stored, int count, const Projection& projection);
 
   int count() const { return int(places_.size() / 2); }
   int x(int cell) const { return places_[2 * cell]; }
   int y(int cell) const { return places_[2 * cell + 1]; }
-  const int8_t* descriptor(int cell) const { return &descriptors_[cell * kDescriptorSize]; }
-  const Panels& panels() const { return panels_; }
+  const int8_t* descriptor(int cell) const { return &descriptors_[cell * kProjectedSize]; }
+  const Panels<kProjectedSize>& panels() const { return panels_; }
 
   // -1 where there is none. x and y may lie one step off the grid.
   int cell_at(int x, int y) const { return grid_[y + 1][x + 1]; }
 
-  float cosine(int cell, const Cells& other, int other_cell) const {
+  int32_t dot(int cell, const Cells& other, int other_cell) const {
     const int8_t *first = descriptor(cell), *second = other.descriptor(other_cell);
-    int32_t dot = 0;
-    for (int k = 0; k < kDescriptorSize; ++k) dot += int16_t(first[k]) * second[k];
-    return float(dot) * (1 / (kLength * kLength));
+    int32_t sum = 0;
+    for (int k = 0; k < kProjectedSize; ++k) sum += int16_t(first[k]) * second[k];
+    return sum;
   }
+  static float cosine(int32_t dot) { return float(dot) * (1 / (kLength * kLength)); }
 
   // Both show blur: the mean cosine between neighbours, and the log of what the projection keeps.
   float smoothness() const { return smoothness_; }
@@ -59,12 +60,12 @@ class Cells {
   bool precedes(const Cells& other) const;
 
  private:
-  void project(const uint8_t* stored, const Panels& projection);
+  void project(const uint8_t* stored, const Projection& projection);
   void measure_smoothness();
 
   std::vector<uint8_t> places_;
   std::vector<int8_t> descriptors_;
-  Panels panels_;
+  Panels<kProjectedSize> panels_;
   int16_t grid_[kGridSide + 2][kGridSide + 2];
   float smoothness_ = 0, kept_energy_ = 0;
 };

@@ -7,25 +7,28 @@
 namespace edgefq {
 
 constexpr int kDescriptorSize = 64;
-constexpr int kLargestLevel = 21;  // either side of zero; with more, 16-bit sums would overflow
+constexpr int kProjectedSize = 32;  // the values that are compared
+constexpr int kLargestLevel = 31;   // either side of zero; with more, 16-bit sums would overflow
+constexpr int kPanelWidth = 16;
+constexpr int kPanelRows = 8;  // of the other side, taken at once
 
-// Descriptors laid out so that one load holds four values of each of sixteen neighbours.
+// Vectors of `Depth` values, laid out so that one load holds four of each of sixteen neighbours.
+template <int Depth>
 class Panels {
  public:
-  static constexpr int kWidth = 16;
-  static constexpr int kRows = 8;  // of the other side, taken at once
-
   Panels() = default;
-  Panels(const int8_t* descriptors, int count);
+  Panels(const int8_t* vectors, int count);
 
   int padded_count() const { return padded_count_; }
 
-  // Writes kRows rows of padded_count() dot products. Padding gives zeros.
+  // Writes kPanelRows rows of padded_count() dot products. Padding gives zeros.
   void dots(const int8_t* rows, int32_t* products) const;
 
  private:
   int padded_count_ = 0;
   std::vector<int8_t> values_;
 };
+
+using Projection = Panels<kDescriptorSize>;  // for stored values, which are small enough
 
 }  // namespace edgefq

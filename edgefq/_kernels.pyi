@@ -20,6 +20,7 @@ CONTEXT_SIZE: int
 LARGEST_LEVEL: int
 PANEL_WIDTH: int
 MOST_PADDING: int
+PROJECTED_SIZE: int
 
 class Projection:
     def __init__(self, rows: np.ndarray, /) -> None: ...

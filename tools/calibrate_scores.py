@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import edgefq
-from edgefq.matching.calibration import FIRST_DESIGN, UNPROJECTED
+from edgefq.matching.calibration import FIRST_DESIGN, PLAIN_PROJECTION
 from edgefq.runtime.bundle import MANIFEST, SHIPPED, Bundle
 from edgefq.runtime.catalogue import RELEASED
 from edgefq_training.fingers import training_images
@@ -37,5 +37,5 @@ for folder in (SHIPPED, *sorted(each for each in RELEASED.iterdir() if each.is_d
     change(folder, {}, score_calibration=calibration.to_json())
     print(f"{model_id}: calibration {calibration.id}, from {pairs} impostor pairs")
     if model_id == FIRST_MODEL:
-        general, _ = fit_calibration(samples, lambda *_: UNPROJECTED, seed=0)
+        general, _ = fit_calibration(samples, lambda *_: PLAIN_PROJECTION, seed=0)
         FIRST_DESIGN.write_text(json.dumps(general.to_json(), indent=1) + "\n")

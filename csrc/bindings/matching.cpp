@@ -46,14 +46,14 @@ int count_cells(const py::bytes& bytes) {
   return int(count);
 }
 
-Panels projection_of(const Array<int8_t>& rows) {
+Projection projection_of(const Array<int8_t>& rows) {
   const auto in_range = [](int8_t value) { return std::abs(value) <= kLargestLevel; };
-  if (rows.size() != kDescriptorSize * kDescriptorSize || !std::all_of(rows.data(), rows.data() + rows.size(), in_range))
-    throw py::value_error("a projection has 64 rows of 64 values from -21 to 21");
-  return {rows.data(), kDescriptorSize};
+  if (rows.size() != kProjectedSize * kDescriptorSize || !std::all_of(rows.data(), rows.data() + rows.size(), in_range))
+    throw py::value_error("a projection has 32 rows of 64 values from -31 to 31");
+  return {rows.data(), kProjectedSize};
 }
 
-Cells cells_of(const py::bytes& bytes, const Panels& projection) {
+Cells cells_of(const py::bytes& bytes, const Projection& projection) {
   const int count = count_cells(bytes);
   const auto* stored = reinterpret_cast<const uint8_t*>(std::string_view(bytes).data());
   py::gil_scoped_release unlocked;
@@ -85,11 +85,12 @@ void bind_matching(py::module_& module) {
   const auto unlocked = py::call_guard<py::gil_scoped_release>();
   module.attr("CELL_BYTES") = kCellBytes;
   module.attr("CONTEXT_SIZE") = kContextSize;
+  module.attr("PROJECTED_SIZE") = kProjectedSize;
   module.attr("LARGEST_LEVEL") = kLargestLevel;
   module.def("describe", described);
   module.def("pack_cells", packed);
   module.def("count_cells", count_cells);
-  py::class_<Panels>(module, "Projection").def(py::init(&projection_of));
+  py::class_<Projection>(module, "Projection").def(py::init(&projection_of));
   py::class_<Cells>(module, "Cells").def(py::init(&cells_of));
   module.def("mutual_best_pairs", [](const Cells& a, const Cells& b) { return listed(mutual_best_pairs(a, b)); });
   module.def("overlapping_pairs", [](const Cells& a, const Cells& b) {

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from .. import _kernels
 from ..runtime.bundle import Bundle, short_id
 from ..runtime.catalogue import RELEASED, packaged_bundle
-from ..runtime.contract import DESCRIPTOR_SIZE
 
-UNPROJECTED = 8 * np.eye(DESCRIPTOR_SIZE, dtype=np.int8)
+# Sums neighbouring values, for descriptors that nothing was fitted to.
+PLAIN_PROJECTION = 8 * np.eye(_kernels.PROJECTED_SIZE, dtype=np.int8).repeat(2, axis=1)
 # For networks of the first release's design that users trained, which have no calibration.
 FIRST_DESIGN = RELEASED / "first_design.json"
 _FIRST_THRESHOLD = 16.03  # what format 1 gave the network that this was fitted on
@@ -40,7 +41,7 @@ class ScoreCalibration:
     def from_json(entry: dict[str, Any]) -> "ScoreCalibration":
         projection = np.frombuffer(base64.b64decode(entry["projection"]), np.int8)
         numbers = (entry[field.name] for field in fields(ScoreCalibration)[1:])
-        calibration = ScoreCalibration(projection.reshape(UNPROJECTED.shape), *numbers)
+        calibration = ScoreCalibration(projection.reshape(PLAIN_PROJECTION.shape), *numbers)
         if calibration.id != entry["id"]:
             raise ValueError("it does not have its id")
         return calibration

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgefq import _kernels
-from edgefq.matching.calibration import UNPROJECTED
+from edgefq.matching.calibration import PLAIN_PROJECTION
 
 GRID = np.mgrid[:20, :20].reshape(2, -1).T + 20
 SEEDS = st.integers(0, 2**32 - 1)
@@ -17,7 +17,7 @@ def descriptors(rng, count):
     return values.astype(np.float32)
 
 
-def cells(values, places, projection=UNPROJECTED):
+def cells(values, places, projection=PLAIN_PROJECTION):
     stored = _kernels.pack_cells(values, np.rint(places).astype(np.uint8))
     return _kernels.Cells(stored, _kernels.Projection(projection))
 
@@ -30,7 +30,7 @@ def unit(values):
 def test_mutual_best_pairs_are_the_nearest_under_the_projection(first_count, second_count, seed):
     rng = np.random.default_rng(seed)
     first, second = descriptors(rng, first_count), descriptors(rng, second_count)
-    projection = rng.integers(-21, 22, (64, 64), dtype=np.int8)
+    projection = rng.integers(-31, 32, (32, 64), dtype=np.int8)
     cosines = unit(first @ projection.T) @ unit(second @ projection.T).T
     both = (cells(x, np.zeros((len(x), 2)), projection) for x in (first, second))
     found = {(row, column): cosine for row, column, cosine in _kernels.mutual_best_pairs(*both)}
@@ -44,7 +44,7 @@ def test_mutual_best_pairs_are_the_nearest_under_the_projection(first_count, sec
 
 def test_extreme_values_do_not_overflow():
     loudest = np.array([[7] * 64, [-7] * 64], np.float32)
-    both = cells(loudest, np.zeros((2, 2)), np.full((64, 64), 21, np.int8))
+    both = cells(loudest, np.zeros((2, 2)), np.full((32, 64), 31, np.int8))
     assert np.allclose(_kernels.mutual_best_pairs(both, both), [(0, 0, 1), (1, 1, 1)], atol=1e-5)
 
 
@@ -101,4 +101,4 @@ def test_a_description_is_each_reliable_cell_less_its_neighbours(rows, columns, 
 )
 def test_refuses_cells_out_of_range(stored):
     with pytest.raises(ValueError):
-        _kernels.Cells(stored, _kernels.Projection(UNPROJECTED))
+        _kernels.Cells(stored, _kernels.Projection(PLAIN_PROJECTION))

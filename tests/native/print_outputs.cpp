@@ -145,7 +145,7 @@ int main(int count_of_arguments, char** arguments) {
   pack_cells(second.data(), places.data(), count, &stored[count * kCellBytes]);
   std::vector<int8_t> rows(kDescriptorSize * kDescriptorSize);
   for (auto& value : rows) value = int8_t(int(random() % 43) - kLargestLevel);
-  const Panels projection(rows.data(), kDescriptorSize);
+  const Projection projection(rows.data(), kProjectedSize);
   const Cells a(stored.data(), count, projection), b(&stored[count * kCellBytes], count - 30, projection);
   std::vector<float> pairs;
   for (const auto& pair : mutual_best_pairs(a, b))

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from edgefq import _kernels
-from edgefq.matching.calibration import UNPROJECTED
+from edgefq.matching.calibration import PLAIN_PROJECTION
 from edgefq.runtime.contract import DESCRIPTOR_SIZE
 
 from .pairs import Samples, comparisons
@@ -25,17 +25,37 @@ _KINDS_OF_PAIR = (
     ("photo", "whole"),
     ("rescanned", "flat"),
 )
-_MATES, _IMPOSTORS, _HARDEST = 600, 30_000, 600  # of each kind
+_MATES, _IMPOSTORS, _HARDEST = 600, 20_000, 600  # of each kind
 _CELLS, _BATCH, _STEPS, _RATE = 64, 64, 500, 5e-3
 _FEWEST_PAIRS = 200  # with fewer, the map would learn the fingers themselves
 
 
 def fit_projection(samples: Samples, rng: np.random.Generator) -> np.ndarray:
-    """As the kernels take it: a row of small integers for each projected value."""
-    mates, impostors = _aligned_descriptors(samples, rng)
-    if min(len(mates), len(impostors)) < _FEWEST_PAIRS:
-        return UNPROJECTED
-    matrix = torch.eye(DESCRIPTOR_SIZE, requires_grad=True)
+    """As the kernels take it: a row of small integers for each projected value.
+
+    The first round keeps every direction, which learns faster. The second takes the strongest of
+    those on, against the impostors that are hardest under them.
+    """
+    matrix, projection = np.eye(DESCRIPTOR_SIZE), PLAIN_PROJECTION
+    for _ in range(2):
+        mates, impostors = _aligned_descriptors(samples, projection, rng)
+        if min(len(mates), len(impostors)) < _FEWEST_PAIRS:
+            break
+        matrix = _improved(matrix, mates, impostors, rng)
+        values = mates.reshape(-1, DESCRIPTOR_SIZE)[::8] @ matrix
+        strongest = np.linalg.eigh(values.T @ values)[1][:, -_kernels.PROJECTED_SIZE :]
+        # A rotation changes no cosine, and spreads the values evenly over the few levels.
+        rotation = np.linalg.qr(rng.normal(size=(_kernels.PROJECTED_SIZE,) * 2))[0]
+        matrix = matrix @ strongest @ rotation
+        levels = matrix.T * (_kernels.LARGEST_LEVEL / np.abs(matrix).max())
+        projection = np.rint(levels).astype(np.int8, order="C")
+    return projection
+
+
+def _improved(
+    start: np.ndarray, mates: np.ndarray, impostors: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    matrix = torch.tensor(start, dtype=torch.float32, requires_grad=True)
     optimiser = torch.optim.Adam([matrix], _RATE)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, _STEPS)
     for _ in range(_STEPS):
@@ -47,9 +67,7 @@ def fit_projection(samples: Samples, rng: np.random.Generator) -> np.ndarray:
         F.softplus(3 * (low[:, None] - high)).mean().backward()
         optimiser.step()
         schedule.step()
-    # A rotation changes no cosine, and spreads the values evenly over the few levels.
-    rows = (matrix.detach().numpy() @ np.linalg.qr(rng.normal(size=matrix.shape))[0]).T
-    return np.rint(rows * (_kernels.LARGEST_LEVEL / np.abs(rows).max())).astype(np.int8, order="C")
+    return matrix.detach().numpy()
 
 
 def _log_similarity(pairs: np.ndarray, matrix: Tensor) -> Tensor:
@@ -58,10 +76,10 @@ def _log_similarity(pairs: np.ndarray, matrix: Tensor) -> Tensor:
 
 
 def _aligned_descriptors(
-    samples: Samples, rng: np.random.Generator
+    samples: Samples, projection: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each pair of mates, and of the most alike impostors: cells that lie on each other."""
-    cells = samples.cells(UNPROJECTED)
+    cells = samples.cells(projection)
 
     def aligned(pairs: np.ndarray) -> list[np.ndarray]:
         found = []
