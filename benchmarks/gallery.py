@@ -19,6 +19,7 @@ from edgefq.evaluation.datasets import read_dataset
 from edgefq.evaluation.trials import enrol
 from edgefq.matching.template import pack_template
 
+HAND_PROBES = 50
 OPEN = """
 import sys, time, edgefq
 def megabytes():
@@ -55,19 +56,34 @@ def real_fingers(matcher: edgefq.Matcher, folders) -> dict[str, list]:
 
 def report_search(gallery: edgefq.Gallery, title: str, probes: list[tuple[str, object]]) -> None:
     """A refused probe counts as a miss."""
-    times, first, listed, matched = [], 0, 0, 0
+    times, first, right, wrong = [], 0, 0, 0
     for person, probe in (each for each in probes if each[1]):
-        (hit, *_), milliseconds = timed(gallery.search, probe)
+        hits, milliseconds = timed(gallery.search, probe)
         times.append(milliseconds)
-        first, matched = first + (hit.id == person), matched + hit.is_match
-        with gallery._records() as records:
-            (shortlist,) = gallery._searcher.shortlists(records, [probe], 5)
-            listed += not set(records.slots_of(person)).isdisjoint(shortlist)
+        first += hits[0].id == person
+        right += hits[0].id == person and hits[0].is_match
+        wrong += any(hit.is_match and hit.id != person for hit in hits)
     print(
-        f"{title}, {len(probes)} probes: rank 1 {first / len(probes):.1%}, shortlisted "
-        f"{listed / len(probes):.1%}, {matched} identified; "
-        f"p50, p95 {np.percentile(times, [50, 95]).round()} ms"
+        f"{title}, {len(probes)} probes: rank 1 {first / len(probes):.1%}, called a match "
+        f"{right / len(probes):.1%}, {wrong} match someone else; "
+        f"p50, p95 {np.percentile(times, [50, 95]).round()} ms",
+        flush=True,
     )
+
+
+def report_hands(gallery: edgefq.Gallery, prints: list, photos: list) -> None:
+    """Each hand's four fingers are enrolled as one id, and a photo of each is drawn at random."""
+    rng, probes = np.random.default_rng(0), []
+    for finger in {finger for finger, _ in prints}:
+        gallery.remove(finger)
+    for hand in ("left", "right"):
+        fingers = sorted({x for x, _ in prints if hand in x and "thumb" not in x})
+        gallery.add(hand, [x for finger, x in prints if finger in fingers and x])
+        choices = [[x for each, x in photos if each == finger] for finger in fingers]
+        for _ in range(HAND_PROBES):
+            drawn = (each[rng.integers(len(each))] for each in choices)
+            probes.append((hand, [each for each in drawn if each]))
+    report_search(gallery, "four photos against contact prints", probes)
 
 
 def report_identification(location, data: Path, strangers: Path) -> None:
@@ -93,6 +109,7 @@ def report_identification(location, data: Path, strangers: Path) -> None:
                 by_set[name].append((person, template))
         gallery.add_many(each for each in by_set["fingertips_contact"] if each[1])
         report_search(gallery, "photos against contact prints", by_set["fingertips"])
+        report_hands(gallery, by_set["fingertips_contact"], by_set["fingertips"])
 
 
 def report_growth(path: Path, strangers: Path) -> None:

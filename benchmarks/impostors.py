@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ from edgefq.evaluation.datasets import LabelledImage, read_dataset
 from edgefq.evaluation.trials import PairScores, choose_pairs, score_pairs
 from edgefq_training.shipped.scoring.conditions import CONDITIONS, Original
 
-IMPOSTOR_PAIRS = 200_000
+IMPOSTOR_PAIRS = 160_000  # so that 100,000 remain of each kind, after refusals
 
 
 def middle(gray: np.ndarray, side: int) -> np.ndarray:
@@ -34,7 +35,6 @@ def defocused(gray: np.ndarray, radius: int) -> np.ndarray:
 KINDS = {
     "whole": lambda x, rng: x.gray,
     "160 to 256 px": lambda x, rng: middle(x.gray, rng.integers(160, 257)),
-    "160 px": lambda x, rng: middle(x.gray, 160),
     "208 px": lambda x, rng: middle(x.gray, 208),
     "blurred by 3 px": lambda x, rng: cv2.GaussianBlur(x.gray, (0, 0), 3),
     "defocused": lambda x, rng: defocused(x.gray, rng.integers(4, 6)),
@@ -63,6 +63,22 @@ def report(name: str, matcher: edgefq.Matcher, trial: PairScores, live: np.ndarr
     )
 
 
+def report_small_gallery(matcher: edgefq.Matcher, images: list, templates: list) -> None:
+    """Each small print is sought among all the others. A match of another finger is false."""
+    entries = [(image.finger, x) for image, x in zip(images, templates, strict=True) if x]
+    with (
+        TemporaryDirectory() as folder,
+        edgefq.Gallery(Path(folder, "small.db"), model=matcher.runtime) as gallery,
+    ):
+        gallery.add_many(entries)
+        for fpir in (1e-2, 1e-3):
+            false = sum(
+                any(hit.is_match and hit.id != finger for hit in gallery.search(x, fpir=fpir))
+                for finger, x in entries
+            )
+            print(f"a gallery of small prints, fpir {fpir}: {false} of {len(entries)} searches")
+
+
 def named(images: list[LabelledImage], source: str) -> list[LabelledImage]:
     return [replace(image, finger=f"{source}/{image.finger}") for image in images]
 
@@ -87,6 +103,7 @@ def report_prints(matcher: edgefq.Matcher, data: Path) -> None:
         scores = score_pairs(both, matcher.scorer.score, np.add(pairs, (0, len(images))).tolist())
         name = first if first == second else f"{first} against {second}"
         report(name, matcher, PairScores.of(images, pairs, scores), one_sensor)
+    report_small_gallery(matcher, images, templates["160 to 256 px"])
 
 
 def report_photos(matcher: edgefq.Matcher, photos: Path) -> None:
@@ -102,10 +119,8 @@ def report_photos(matcher: edgefq.Matcher, photos: Path) -> None:
         one_person = other.startswith(one)
         if one_person and (one not in labelled or one == "fingertips_contact"):
             continue
-        score = matcher.compare(a, b).score if a and b else -1
-        scores[f"{one} against {other}" if one_person and finger == mate else "impostors"] += [
-            score
-        ]
+        group = f"{one} against {other}" if one_person and finger == mate else "impostors"
+        scores[group].append(matcher.compare(a, b).score if a and b else -1)
     impostors = np.array([score for score in scores.pop("impostors") if score >= 0])
     false = (impostors >= matcher.threshold()).sum()
     print(f"real photos: {false} of {len(impostors)} impostor pairs, at most {impostors.max():.1f}")
