@@ -106,8 +106,7 @@ def pack_template(
 
 
 def _sealed(model_id: str, name: FingerName | None, content: bytes) -> Template:
-    count = (len(content) - EMBEDDING_SIZE) // _kernels.CELL_BYTES | _NAMES.index(
-        name
-    ) << _COUNT_BITS
+    cells = (len(content) - EMBEDDING_SIZE) // _kernels.CELL_BYTES
+    count = _NAMES.index(name) << _COUNT_BITS | cells
     body = _HEADER.pack(_MAGIC, FORMAT_VERSION, bytes.fromhex(model_id), count) + content
     return Template.from_bytes(body + _CHECKSUM.pack(zlib.crc32(body)))
