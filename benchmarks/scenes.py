@@ -1,9 +1,9 @@
-"""Finding and scoring fingers in synthetic scenes: python benchmarks/scenes.py [BUNDLE]
+"""Finding and scoring fingers in synthetic scenes.
 
 Each scene is drawn in all ten Monk skin tones, with the same ridge signal to noise.
 """
 
-import sys
+import argparse
 from dataclasses import replace
 
 import cv2
@@ -16,7 +16,7 @@ from edgefq_training.synth.masters import masters
 from edgefq_training.synth.scenes import random_shot, scenes
 from edgefq_training.synth.skin import MONK_TONES
 
-SCENES, SHAPE, HARM = 100, (540, 720), 0.5
+SHAPE, HARM = (540, 720), 0.5
 
 
 def tips_found(assessor: edgefq.Assessor, made) -> list[tuple[float, int]]:
@@ -33,9 +33,13 @@ def tips_found(assessor: edgefq.Assessor, made) -> list[tuple[float, int]]:
 
 
 if __name__ == "__main__":
-    assessor, rng = edgefq.Assessor(*sys.argv[1:]), np.random.default_rng(22)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model")
+    parser.add_argument("--scenes", type=int, default=100)
+    given = parser.parse_args()
+    assessor, rng = edgefq.Assessor(given.model), np.random.default_rng(22)
     by_tone = [[] for _ in MONK_TONES]
-    for _ in range(SCENES):
+    for _ in range(given.scenes):
         shot, seed = random_shot(rng, SHAPE, HARM), int(rng.integers(2**62))
         shot = replace(shot, gesture=shot.gesture or "finger", even_noise=True)
         digits = masters(seed, DIGITS, torch.device("cpu")).transpose(0, 1)

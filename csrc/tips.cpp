@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kMostTips = 10;
 constexpr double kMapStep = 2;             // thumbnail pixels per pixel of a map of odds
 constexpr double kStrayBrightness = 0.4;   // of the brightest tip
+constexpr double kRoughestSkin = 0.15;     // generated tips stay under this even in heavy noise
+constexpr double kNoiseFloor = 60;         // added to a brightness, so that noise in the dark is not rough
 constexpr Size kViewShape{80, 48};         // the upright view in which an outline is traced
 constexpr double kViewFinger = 28;         // a finger's width in that view
 constexpr int kSpeckRadius = 2;            // in that view
@@ -25,7 +27,7 @@ constexpr double kContext = 2.5;    // around the places in a closer look
 // The middle line of a fingertip.
 struct Spine {
   Point centre, up;
-  double width, mass;
+  double width, mass, confidence;
 
   bool holds(Point point) const {
     const Point offset = point - centre;
@@ -65,7 +67,7 @@ std::optional<Spine> spine_of(const Shape& shape, Size frame, const FinderMaps& 
     return {};
   const RegionOf<float> grid = placed(maps.spine, maps);
   return Spine{turned(grid.to_frame(place * (1 / mass)), frame), turned({std::cos(angle), std::sin(angle)}, frame),
-               width * grid.step, mass};
+               width * grid.step, mass, mass / shape.area};
 }
 
 std::vector<Spine> find_spines(Size frame, const FinderMaps& maps) {
@@ -149,6 +151,16 @@ double mean_brightness(const Words& rgba, const std::vector<Shape>& parts) {
   return double(sum) / count;
 }
 
+// The mean change of brightness from one row to the next.
+double mean_step(const Words& rgba, const Shape& part) {
+  int sum = 0;
+  for (const Run& run : part.runs) {
+    const uint32_t *row = rgba.row(run.y), *above = rgba.row(std::max(run.y - 1, 0));
+    for (int x = run.left; x < run.right; ++x) sum += std::abs(brightness(row[x]) - brightness(above[x]));
+  }
+  return double(sum) / part.area;
+}
+
 std::optional<Traced> trace(const Frame& frame, const FinderMaps& maps, const Spine& spine, const std::vector<Spine>& spines) {
   const Pose pose{spine.centre, spine.up, spine.width / kViewFinger, kViewShape};
   const Words rgba = rgba_view(frame, pose);
@@ -156,7 +168,11 @@ std::optional<Traced> trace(const Frame& frame, const FinderMaps& maps, const Sp
   if (parts.empty()) return {};
   const Polygon visible = convex_hull(intersection(to_frame(pose, parts[0].outline()), corners(frame.size)));
   if (visible.size() < 3 || area(visible) < maps.levels.least_spine_area * spine.width * spine.width) return {};
-  return Traced{{visible, centroid(visible), spine.up, spine.width}, mean_brightness(rgba, parts)};
+  // Eaves and railings are shaped like fingers, but skin is smooth at this size.
+  const double light = mean_brightness(rgba, parts);
+  const bool is_doubtful = spine.confidence < (1 + maps.levels.least_confidence) / 2;
+  if (is_doubtful && mean_step(rgba, parts[0]) > kRoughestSkin * (light + kNoiseFloor)) return {};
+  return Traced{{visible, centroid(visible), spine.up, spine.width}, light};
 }
 
 // Something that stands alone and is far darker than another tip is furniture, not a finger.

@@ -67,16 +67,21 @@ Tones tones(const Frame& frame) {
 }
 
 Tints tints(const Frame& frame) {
-  Tints found{0, 0};
+  Tints found{0, 0, 0};
   if (frame.layout == Layout::gray) return found;
   const Words colours = rgba_resized(frame, {6, 6});
   const uint32_t *first = colours.data, *end = first + colours.count();
-  const uint32_t lightest = *std::max_element(first, end, [](uint32_t a, uint32_t b) { return brightness(a) < brightness(b); });
+  const auto [ink, paper] = std::minmax_element(first, end, [](uint32_t a, uint32_t b) { return brightness(a) < brightness(b); });
+  const auto blend = [lightest = *paper](uint32_t darkest, int light, int i) {
+    const int span = std::max(brightness(lightest) - brightness(darkest), 1);
+    return channel(darkest, i) + (channel(lightest, i) - channel(darkest, i)) * (light - brightness(darkest)) / span;
+  };
   for (const uint32_t* colour = first; colour != end; ++colour)
     for (int i = 0; i < 3; ++i) {
-      const int own = channel(*colour, i), shade = channel(lightest, i) * brightness(*colour) / std::max(brightness(lightest), 1);
+      const int own = channel(*colour, i), light = brightness(*colour);
       found.from_grey = std::max(found.from_grey, std::abs(own - channel(*colour, (i + 1) % 3)));
-      found.from_lightest = std::max(found.from_lightest, std::abs(own - shade));
+      found.from_lightest = std::max(found.from_lightest, std::abs(own - blend(0, light, i)));
+      found.from_blend = std::max(found.from_blend, std::abs(own - blend(*ink, light, i)));
     }
   return found;
 }

@@ -14,9 +14,9 @@ struct Tones {
 
 Tones tones(const Frame& frame);
 
-// In grey levels: how far the colours lie from grey, and from shades of the lightest one.
+// In grey levels: how far the colours lie from grey, from shades of the lightest, and from its blends with the darkest.
 struct Tints {
-  int from_grey, from_lightest;
+  int from_grey, from_lightest, from_blend;
 };
 
 Tints tints(const Frame& frame);

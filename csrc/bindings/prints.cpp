@@ -38,7 +38,7 @@ void bind_prints(py::module_& module) {
   }, Unlocked());
   module.def("tints", [](const Frame& frame) {
     const Tints found = tints(frame);
-    return std::pair(found.from_grey, found.from_lightest);
+    return std::tuple(found.from_grey, found.from_lightest, found.from_blend);
   });
 }
 

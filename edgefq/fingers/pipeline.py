@@ -76,7 +76,7 @@ def _kind_and_crops(
     if is_open and _is_contact(view, prints):
         return "contact", prints.crops()
     tips = view.tips()
-    if is_open and not tips and (view.may_be_contact or prints.is_likely()):
+    if is_open and not tips and _is_contact_for_want_of_tips(view, prints):
         return "contact", prints.crops()
     follower.remember(frame.size, picture, tips)
     return "photo", [crop_tip(frame, tip) for tip in tips]
@@ -84,9 +84,13 @@ def _kind_and_crops(
 
 def _is_contact(view: FinderView, prints: PrintView) -> bool:
     if view.is_contact:
-        return True
+        return prints.is_possible()
     is_doubtful = prints.has_one_tint and (view.may_be_contact or prints.is_mounted())
     return is_doubtful and view.is_contact_close_up(prints.close_up())
+
+
+def _is_contact_for_want_of_tips(view: FinderView, prints: PrintView) -> bool:
+    return (view.may_be_contact and prints.is_possible()) or prints.is_likely()
 
 
 def _is_too_small_to_match(crop: Crop) -> bool:

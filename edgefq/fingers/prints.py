@@ -28,7 +28,7 @@ _DARK = _SMUDGED[:1]  # enough in a frame of `_SENSOR_PIXELS`, which a print fil
 _SENSOR_PIXELS = 250_000  # fewer than a VGA camera has
 _BINARY = (_Ink(1, 0.7, 0.25),)
 _CLEAR_CONTRAST = 0.06
-_MOST_TINT = 6  # grey levels
+_MOST_TINT, _MANY_COLOURS = 6, 20  # grey levels
 _LEAST_MOUNT = 0.3  # the share of a frame that is blank
 
 
@@ -55,9 +55,10 @@ class PrintView:
     def __init__(self, frame: Frame, dpi: float | None) -> None:
         self._frame, self._dpi = frame, dpi
         self._crops: list[PrintCrop] | None = None
-        from_grey, from_lightest = _kernels.tints(frame)
+        from_grey, from_lightest, from_blend = _kernels.tints(frame)
         self._is_grey = from_grey <= _MOST_TINT
         self.has_one_tint = self._is_grey or from_lightest <= _MOST_TINT / 2  # as paper may
+        self._is_colourful = from_blend > _MANY_COLOURS  # more than an ink and a paper
 
     def crops(self) -> list[PrintCrop]:
         if self._crops is None:
@@ -72,6 +73,10 @@ class PrintView:
     def is_likely(self) -> bool:
         """For a frame with no fingertip in it: smudged prints and tinted paper count too."""
         return self._shows(_SMUDGED if self._is_grey else _CLEAN)
+
+    def is_possible(self) -> bool:
+        """The finder takes a flower for a print. A colourful frame has to show ink as well."""
+        return not self._is_colourful or self._shows(_SMUDGED)
 
     def is_binarised(self) -> bool:
         return self._is_grey and self._shows(_BINARY)

@@ -71,7 +71,7 @@ def test_a_slanting_finger_that_touches_the_frame_keeps_its_outline(assessor, ph
     left, top, width, height = cv2.boundingRect(whole.polygon.astype(np.int32))
     left, top = left + width // 8, max(top - 20, 0)
     part = turned[top : top + height, left : left + width]
-    (cut,) = assessor.assess(part, color="rgb").fingers
+    (clipped,) = assessor.assess(part, color="rgb").fingers
     outline = whole.polygon.astype(np.float32)
-    corners = (cut.polygon + np.array([left, top])).tolist()
+    corners = (clipped.polygon + np.array([left, top])).tolist()
     assert min(cv2.pointPolygonTest(outline, corner, True) for corner in corners) > -0.06 * width

@@ -111,6 +111,12 @@ def test_a_sensors_image_is_found_between_bars(assessor, matcher, contact, mate,
     assert matcher.compare(matcher.template(result.fingers[0]), mate).is_match
 
 
+@pytest.mark.parametrize("ink", [(40, 50, 160), (200, 30, 40)])
+def test_a_print_in_coloured_ink_is_a_print(assessor, contact, ink):
+    result = assessor.assess(laid.inked(contact, ink, (250, 250, 245)), color="rgb")
+    assert result.kind == "contact" and result.acceptable
+
+
 def test_a_grey_photo_between_bars_is_still_a_photo(assessor, photo):
     gray = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)[:, 480:1440]
     result = assessor.assess(laid.between_bars(gray))

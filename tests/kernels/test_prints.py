@@ -76,7 +76,14 @@ def test_ink_has_no_shading_and_a_lit_shape_has_little_else():
 @given(st.tuples(*[st.integers(120, 255)] * 3))
 def test_shades_of_one_colour_have_one_tint(paper):
     shades = (np.linspace(0.2, 1, 96)[:, None, None] * np.ones((96, 1)) * paper).astype(np.uint8)
-    from_grey, from_lightest = _kernels.tints(Frame.of(shades, "rgb"))
+    from_grey, from_lightest, _ = _kernels.tints(Frame.of(shades, "rgb"))
     assert from_lightest <= 3 and from_grey == pytest.approx(0.94 * np.ptp(paper), abs=4)
     shades[:48, :48] = (200, 20, 20)
     assert _kernels.tints(Frame.of(shades, "rgb"))[1] > 20
+
+
+def test_an_ink_on_a_paper_is_a_blend_and_a_third_colour_is_not():
+    blends = np.linspace((40, 50, 160), (250, 240, 200), 96)[:, None].repeat(96, 1).astype(np.uint8)
+    assert _kernels.tints(Frame.of(blends, "rgb"))[2] <= 2
+    blends[32:64, :48] = (200, 130, 60)
+    assert _kernels.tints(Frame.of(blends, "rgb"))[2] > 60

@@ -90,6 +90,18 @@ def test_touching_fingers_are_traced_apart_from_left_to_right(angle, shape):
         assert extent == pytest.approx([-0.5, 0.5, CREASE, 0.75], abs=0.07)
 
 
+def test_a_doubtful_tip_has_to_be_as_smooth_as_skin():
+    up, centres = (0, -1), [(200, 200)]
+    smooth, (sure, *rest) = picture(WIDE, centres, up), maps(WIDE, centres, up)
+    doubtful = np.stack([*sure[:2], sure[2].clip(max=1.2)])
+    slatted = smooth // np.uint8(1 + 2 * (np.arange(WIDE[0]) // 4 % 2))[:, None, None]
+    counts = [
+        len(_kernels.trace_tips(read_frame(rgb, "rgb"), (regions, *rest)))
+        for rgb, regions in ((smooth, doubtful), (slatted, sure), (slatted, doubtful))
+    ]
+    assert counts == [1, 1, 0]
+
+
 def test_a_dark_thing_far_from_a_bright_finger_is_left_out():
     up, centres = (0, -1), [(100, 200), (450, 200)]
     rgb = picture(WIDE, centres, up)
