@@ -89,7 +89,7 @@ class PrintView:
         """The print with the most ridges, in grey and filling a frame as it would a sensor."""
         ridged = (crop for crop in self.crops() if crop.ridge_period)
         crop = max(ridged, key=lambda crop: crop.area * crop.contrast, default=None)
-        return crop and Frame.of(crop.region.around(crop.polygon).pixels)
+        return Frame.of(crop.region.around(crop.polygon).pixels) if crop else None
 
     def _shows(self, inks: tuple[_Ink, ...]) -> bool:
         shading, extremes, _ = _kernels.tones(self._frame)

@@ -83,7 +83,7 @@ def on_form(
     cv2.rectangle(page, (left - 25, top - 25), (right + 25, bottom + 25), 30, 5)
     time = np.linspace(0, 1, 400)
     loops = [left + time * gray.shape[1] + 30 * np.cos(50 * time), bottom + 80 * np.sin(43 * time)]
-    cv2.polylines(page, [np.int32(np.transpose(loops) + np.array([0, 90]))], False, 60, 4)
+    cv2.polylines(page, [np.add(np.transpose(loops), (0, 90)).astype(np.int32)], False, 60, 4)
     return page, np.array([left + right, top + bottom]) / 2
 
 
