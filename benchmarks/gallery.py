@@ -1,7 +1,7 @@
 """Identification and growth: python benchmarks/gallery.py DATA STRANGERS SCRATCH [URL]
 
-STRANGERS is the folder from strangers.py, SCRATCH needs 20 GB, and URL is an empty PostgreSQL
-database to use instead of a file for identification.
+STRANGERS is the folder from strangers.py, whose fingers are repeated if they are too few. SCRATCH
+needs 20 GB, and URL is an empty PostgreSQL database to use instead of a file for identification.
 """
 
 import subprocess
@@ -19,6 +19,7 @@ from edgefq.evaluation.datasets import read_dataset
 from edgefq.evaluation.trials import enrol
 from edgefq.matching.template import pack_template
 
+STRANGERS = 100_000
 HAND_PROBES = 50
 OPEN = """
 import sys, time, edgefq
@@ -88,7 +89,9 @@ def report_hands(gallery: edgefq.Gallery, prints: list, photos: list) -> None:
 
 def report_identification(location, data: Path, strangers: Path) -> None:
     with edgefq.Gallery(location, threads=1) as gallery:
-        gallery.add_many((f"generated/{n}", x) for n, x in enumerate(read_strangers(strangers)))
+        distinct = list(islice(read_strangers(strangers), STRANGERS))
+        print(f"{STRANGERS} strangers' templates, of {len(distinct)} distinct fingers")
+        gallery.add_many((f"generated/{n}", distinct[n % len(distinct)]) for n in range(STRANGERS))
         for person, captures in real_fingers(gallery.matcher, [data / "minex3"]).items():
             gallery.add_many((person, template) for _, template in captures if template)
         prints = real_fingers(gallery.matcher, sorted((data / "prints").iterdir()))
