@@ -55,7 +55,7 @@ def _whole(original: Original, rng: Rng) -> np.ndarray:
 
 def _flat(original: Original, rng: Rng) -> np.ndarray:
     """An ordinary sensor shows less than an inked card."""
-    return window(original.gray, rng, rng.integers(280, 420), rng.integers(250, 340))
+    return window(original.gray, rng, int(rng.integers(280, 420)), int(rng.integers(250, 340)))
 
 
 def _small(original: Original, rng: Rng) -> np.ndarray:

@@ -30,7 +30,7 @@ def fit_level(similarity: np.ndarray, contexts: np.ndarray) -> np.ndarray:
         optimiser.zero_grad()
         predicted = (terms @ weights)[:, None] + offsets
         pinball = predicted.mean(0) + (targets - predicted).relu().mean(0) / (1 - _QUANTILES)
-        total = pinball.sum() + _SHRINKAGE * weights[rows > 0].square().sum()
+        total = pinball.sum() + _SHRINKAGE * weights[torch.from_numpy(rows > 0)].square().sum()
         total.backward()
         return total
 
