@@ -87,7 +87,8 @@ void print_layers() {
   std::array<uint8_t, 256> levels;
   std::iota(levels.begin(), levels.end(), 0);
   IntegerLayers layers({10, 14, 16}, levels, 128);
-  layers.finish({layers.add(0, layers.upsample(layers.convolve(layers.convolve(0, filters(2)), filters(1))), 0.5, 0.75, 120)});
+  const int coarse = layers.convolve(0, filters(2));
+  layers.finish({layers.add(0, layers.upsample(layers.convolve(coarse, filters(1))), 0.5, 0.75, 120)});
   std::vector<uint8_t> image(10 * 14 * 16), output(image.size());
   for (uint8_t& value : image) value = uint8_t(random());
   layers.run(image.data(), {output.data()});

@@ -26,7 +26,10 @@ def programs(tmp_path_factory):
     flags = ["-std=c++17", "-fno-math-errno", "-fno-trapping-math", "-pthread", f"-I{CSRC}"]
     builds = [
         subprocess.Popen([*compiler, *flags, *sources, f"-o{folder / name}"])
-        for name, compiler in {"native": ["g++", "-O1"], "arm": [CROSS, "-O3", "-static"]}.items()
+        for name, compiler in {
+            "native": ["g++", "-O1"],
+            "arm": [CROSS, "-O3", "-static", "-Wno-psabi"],
+        }.items()
     ]
     assert [build.wait() for build in builds] == [0, 0]
     return folder
@@ -48,4 +51,5 @@ def test_arm_computes_what_this_machine_does(programs, processor, named):
     assert len(expected["prints"]) >= 5 and expected["integer_layers"].std() > 20
     for kernel, values in expected.items():
         tolerance = 1 if kernel.endswith("_levels") else 1e-3  # fused products round otherwise
-        np.testing.assert_allclose(found[kernel], values, atol=tolerance, err_msg=kernel)
+        share = 0.01 if kernel == "measures" else 1e-7  # and may move a pixel across an outline
+        np.testing.assert_allclose(found[kernel], values, share, tolerance, err_msg=kernel)
