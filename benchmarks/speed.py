@@ -2,6 +2,7 @@
 
 import ctypes
 import itertools
+import logging
 import subprocess
 import tempfile
 import time
@@ -165,6 +166,7 @@ def two_cores(data, settings):
 
 if __name__ == "__main__":
     data, settings = arguments(__doc__)
+    logging.getLogger("edgefq").setLevel(logging.ERROR)  # it would name each manifest as skipped
     runtime = TimedRuntime(open_bundle(settings["model"]), "cpu", settings["precision"], threads=1)
     assessor = edgefq.Assessor(runtime)
     show("Job", f"edgefq: {instruction_set()}, {assessor.precision.upper()}", "Beside", "Result")
