@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edgefq.runtime.migrations import scores_of
+
 Outputs = dict[str, np.ndarray]
 
 
 def score_drift(exact: Outputs, found: Outputs) -> np.ndarray:
-    """In points, of the score that moves more."""
-    names = ("contact_score", "photo_score")
-    return np.max([abs(exact[n].clip(0, 100) - found[n].clip(0, 100)) for n in names], 0)
+    """In points."""
+    return abs(scores_of(exact).clip(0, 100) - scores_of(found).clip(0, 100))
 
 
 def descriptor_drift(exact: Outputs, found: Outputs) -> np.ndarray:

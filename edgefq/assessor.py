@@ -18,10 +18,11 @@ from .fingers.following import TipFollower
 from .fingers.hints import HintOptions, Hints
 from .fingers.pipeline import Failure, FoundFingers, find_fingers
 from .images import ImageLike, read_frame
-from .quality.advice import advise_empty, advise_photo, advise_print, merged
+from .quality.advice import advise, advise_empty, merged
 from .quality.measures import measure
+from .quality.reading import Reading, inspecting_runtime, read_quality
 from .results import Assessment, Feedback, Finger, Measures
-from .runtime import Model, Outputs, shared_runtime
+from .runtime import Model, shared_runtime
 from .runtime.backends import Backend, Precision
 from .runtime.bundle import Bundle, short_id
 from .runtime.threads import map_ahead
@@ -36,7 +37,7 @@ class _Prepared:
     found: FoundFingers
     measures: list[Measures]
     frame_size: tuple[int, int]
-    advice: tuple[Feedback, ...]  # where there is no finger to give any
+    advice: tuple[Feedback, ...]  # in case there is no finger to give any
 
 
 class Assessor:
@@ -56,6 +57,7 @@ class Assessor:
         self.threads = self.runtime.threads
         self.backend, self.precision, self.backend_reason = self.runtime.network("quality").choice
         self.runtime.network("finder")  # now, so that a camera's first frame does not wait for it
+        inspecting_runtime(self.runtime).network("quality")
         bundle = self.runtime.bundle
         self.model_id = short_id(*(bundle.network(name).id for name in ("finder", "quality")))
         self.threshold, self.enrolment_threshold = _thresholds(
@@ -74,7 +76,7 @@ class Assessor:
     ) -> Assessment:
         """For `Capture`: a hand that is held still is followed from the frames before."""
         prepared = self._prepare(image, Hints(**hints), follower)
-        return self._conclude(prepared, self._score([prepared]))
+        return self._conclude(prepared, self._read([prepared]))
 
     @overload
     def assess_many(
@@ -124,8 +126,8 @@ class Assessor:
 
         def assess(batch: list[ImageLike]) -> list[Assessment | Error]:
             prepared = [prepare(image) for image in batch]
-            outputs = self._score([each for each in prepared if isinstance(each, _Prepared)])
-            return [x if isinstance(x, Error) else self._conclude(x, outputs) for x in prepared]
+            readings = self._read([each for each in prepared if isinstance(each, _Prepared)])
+            return [x if isinstance(x, Error) else self._conclude(x, readings) for x in prepared]
 
         for results in map_ahead(assess, batches, self.threads):
             for result in results:
@@ -138,56 +140,55 @@ class Assessor:
     ) -> _Prepared:
         frame = read_frame(image, hints.color)
         found = find_fingers(self.runtime, frame, hints, follower)
-        advice: tuple[Feedback, ...] = ()
+        advice: tuple[Feedback, ...] = (Feedback.NO_FINGER,)
         if found.failure is Failure.TOO_SMALL:
             advice = (Feedback.MOVE_CLOSER if found.kind == "photo" else Feedback.LAY_FLAT,)
-        elif found.failure is Failure.NO_FINGER:
-            advice = advise_empty(frame) if found.kind == "photo" else (Feedback.NO_FINGER,)
+        elif found.failure is Failure.NO_FINGER and found.kind == "photo":
+            advice = advise_empty(frame)
         return _Prepared(found, [measure(frame, crop) for crop in found.crops], frame.size, advice)
 
-    def _score(self, batch: list[_Prepared]) -> Iterator[Outputs]:
-        planes = [crop.planes for each in batch for crop in each.found.crops]
-        return iter(self.runtime.run("quality", planes))
+    def _read(self, batch: list[_Prepared]) -> Iterator[Reading]:
+        return iter(read_quality(self.runtime, [x for each in batch for x in each.found.crops]))
 
-    def _conclude(self, prepared: _Prepared, outputs: Iterator[Outputs]) -> Assessment:
-        """Takes as many of the network's outputs as the image has fingers."""
+    def _conclude(self, prepared: _Prepared, readings: Iterator[Reading]) -> Assessment:
+        """Takes as many of the readings as the image has crops."""
         found = prepared.found
         fingers = tuple(
-            self._finger(prepared, crop, measures, next(outputs))
-            for crop, measures in zip(found.crops, prepared.measures, strict=True)
+            self._finger(crop, measures, reading, prepared.frame_size)
+            for crop, measures, reading in zip(
+                found.crops, prepared.measures, readings, strict=False
+            )
+            if reading.is_finger
         )
         worst_first = sorted(fingers, key=lambda finger: finger.score)
+        without_finger = () if fingers else prepared.advice
         return Assessment(
             score=worst_first[0].score if fingers else None,
             acceptable=bool(fingers) and worst_first[0].acceptable,
             enrollable=bool(fingers) and all(finger.enrollable for finger in fingers),
-            failure=found.failure,
-            feedback=prepared.advice or merged(x.feedback for x in worst_first),
-            enrolment_feedback=prepared.advice or merged(x.enrolment_feedback for x in worst_first),
+            failure=None if fingers else found.failure or Failure.NO_FINGER,
+            feedback=without_finger or merged(x.feedback for x in worst_first),
+            enrolment_feedback=without_finger or merged(x.enrolment_feedback for x in worst_first),
             fingers=fingers,
             kind=found.kind,
             model_id=self.model_id,
         )
 
     def _finger(
-        self, prepared: _Prepared, crop: Crop, measures: Measures, output: Outputs
+        self, crop: Crop, measures: Measures, reading: Reading, frame_size: tuple[int, int]
     ) -> Finger:
-        score = round(min(max(float(output[f"{crop.kind}_score"]), 0), 100))
-        polygon, mask, quality_map, crop_to_image, clarity, area = _kernels.finger_arrays(
-            crop.polygon, crop.pose, crop.mask, output["map"]
+        polygon, mask, quality_map, crop_to_image = _kernels.finger_arrays(
+            crop.polygon, crop.pose, crop.mask, reading.clarity
         )
-        feedback: tuple[Feedback, ...] = ()
-        if score < self.enrolment_threshold:
-            if crop.kind == "contact":
-                feedback = advise_print(measures, clarity, area)
-            else:
-                feedback = advise_photo(measures, clarity, prepared.frame_size)
+        acceptable = reading.score >= self.threshold
+        enrollable = reading.score >= self.enrolment_threshold and reading.has_core
+        advice = () if enrollable else advise(crop.kind, reading, measures, frame_size)
         return Finger(
-            score=score,
-            acceptable=score >= self.threshold,
-            enrollable=not feedback,
-            feedback=feedback if score < self.threshold else (),
-            enrolment_feedback=feedback,
+            score=reading.score,
+            acceptable=acceptable,
+            enrollable=enrollable,
+            feedback=() if acceptable else advice,
+            enrolment_feedback=advice,
             measures=measures,
             name=crop.name,
             polygon=polygon,

@@ -64,7 +64,7 @@ _TEXTS = {
 
 @dataclass(frozen=True)
 class Measures:
-    """Plain measurements behind the advice. The score does not depend on them."""
+    """Plain measurements of light, focus and framing. The score does not depend on them."""
 
     width: float  # of the finger, in the input's pixels
     ridge_period: float | None  # in the input's pixels; None where no ridges could be measured

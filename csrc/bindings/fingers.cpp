@@ -1,4 +1,4 @@
-#include <numeric>
+#include <algorithm>
 
 #include "../crop.h"
 #include "../following.h"
@@ -117,19 +117,17 @@ py::tuple finger_arrays(const Polygon& polygon, const Pose& pose, const Array<ui
   for (Point corner : polygon) *value++ = float(corner.x), *value++ = float(corner.y);
 
   value = on_finger.mutable_data();
-  int cells = 0;
   for (int y = 0; y < map.height; ++y) {
     const uint8_t* centres = mask.data(y * kBlock + kBlock / 2) + kBlock / 2;
-    for (int x = 0; x < map.width; ++x) *value++ = map.row(y)[x] * centres[x * kBlock], cells += centres[x * kBlock];
+    for (int x = 0; x < map.width; ++x) *value++ = map.row(y)[x] * centres[x * kBlock];
   }
-  const double mean = std::reduce(on_finger.data(), on_finger.data() + map.count(), 0.0) / std::max(cells, 1);
 
   const Point origin = pose.to_frame({0, 0}), across = pose.right() * pose.step, down = pose.up * -pose.step;
   const double matrix[] = {across.x, down.x, origin.x, across.y, down.y, origin.y};
   Array<double> crop_to_image({2, 3});
   std::copy_n(matrix, 6, crop_to_image.mutable_data());
   const Array<bool> is_finger({height, width}, reinterpret_cast<const bool*>(mask.data()), mask);
-  return py::make_tuple(outline, is_finger, on_finger, crop_to_image, mean, double(cells) / double(map.count()));
+  return py::make_tuple(outline, is_finger, on_finger, crop_to_image);
 }
 
 }  // namespace

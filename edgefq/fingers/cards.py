@@ -7,6 +7,7 @@ import numpy as np
 from ..images.frame import Frame, Panel
 from ..records.codes import FINGERS_AT
 from ..runtime import Runtime
+from ..runtime.migrations import scores_of
 from .hints import Hints
 from .names import FingerName, finger_names
 from .prints import PrintCrop, crop_prints
@@ -35,7 +36,7 @@ def _best(runtime: Runtime, impressions: list[PrintCrop]) -> PrintCrop:
     if len(impressions) == 1:
         return impressions[0]
     outputs = runtime.run("quality", [crop.planes for crop in impressions])
-    return impressions[int(np.argmax([output["contact_score"] for output in outputs]))]
+    return impressions[int(np.argmax([scores_of(output) for output in outputs]))]
 
 
 def _named_crops(frame: Frame, panel: Panel, hints: Hints) -> list[PrintCrop]:

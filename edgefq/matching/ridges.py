@@ -13,6 +13,7 @@ from ..fingers.hints import Hints
 from ..fingers.pipeline import Failure, find_fingers
 from ..fingers.prints import PrintCrop
 from ..images import ImageLike, read_frame
+from ..quality.reading import read_quality
 from ..results import Finger
 from ..runtime import Outputs, Runtime
 from .template import MOST_CELLS
@@ -68,8 +69,14 @@ def usable_ridges(
     evidence, variety = (
         runtime.bundle.threshold("ridges", f"least_{x}") for x in ("evidence", "variety")
     )
-    found = read_ridges(runtime, finger_crops(runtime, source, hints), network)
-    if usable := [each for each in found if each.evidence >= evidence and each.variety >= variety]:
+    crops, acceptable = zip(*_fingers(runtime, source, hints), strict=True)
+    found = read_ridges(runtime, crops, network)
+    # An acceptable finger is promised a template, however little the matcher makes of it.
+    if usable := [
+        x
+        for x, promised in zip(found, acceptable, strict=True)
+        if (x.evidence > 0 if promised else x.evidence >= evidence and x.variety >= variety)
+    ]:
         return usable
     if all(isinstance(x.crop, PrintCrop) and x.crop.is_smaller_than(_SMALL_PRINT) for x in found):
         raise NoFingerError("the print is too small to match: lay more of the finger on the sensor")
@@ -82,13 +89,19 @@ def clearest(found: list[Ridges]) -> Ridges:
 
 def finger_crops(runtime: Runtime, source: FingerSource, hints: Hints) -> Sequence[Crop]:
     """Raises `NoFingerError` if there are none."""
+    return [crop for crop, _ in _fingers(runtime, source, hints)]
+
+
+def _fingers(runtime: Runtime, source: FingerSource, hints: Hints) -> list[tuple[Crop, bool]]:
+    """The crops that an `Assessor` takes for fingers, and whether it accepts each."""
     if isinstance(source, Crop):  # as a gallery keeps one
-        return [source]
+        return [(source, False)]
     if isinstance(source, Finger):
-        return [source.source]
+        return [(source.source, source.acceptable)]
     found = find_fingers(runtime, read_frame(source, hints.color), hints)
     if found.failure is Failure.TOO_SMALL:
         raise NoFingerError("the image, or the finger in it, is too small to match")
-    if found.failure:
-        raise NoFingerError("no finger was found in the image")
-    return found.crops
+    readings = zip(found.crops, read_quality(runtime, found.crops), strict=True)
+    if fingers := [(crop, each.acceptable) for crop, each in readings if each.is_finger]:
+        return fingers
+    raise NoFingerError("no finger was found in the image")

@@ -1,4 +1,4 @@
-"""Light, focus and framing: what tells why a capture is poor, once the network has said it is."""
+"""Plain measurements of light, focus and framing."""
 
 import numpy as np
 

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ..errors import check_choice
+from ..system.forks import cached_property
 from .backends import Backend, LoadedNetwork, Precision, load_network
 from .bundle import Bundle
 from .catalogue import open_bundle
@@ -32,6 +33,11 @@ class Runtime:
         self.bundle, self.threads = bundle, thread_count(threads)
         self._backend, self._precision = backend, precision
         self._networks: dict[str, LoadedNetwork] = {}
+
+    @cached_property
+    def shipped(self) -> "Runtime":
+        """The shipped bundle with the same settings, for what this one's networks cannot do."""
+        return shared_runtime(None, self._backend, self._precision, self.threads)
 
     def network(self, name: str) -> LoadedNetwork:
         if name not in self._networks:

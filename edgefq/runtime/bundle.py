@@ -108,6 +108,9 @@ class Bundle:
             self.manifest["networks"][name] = other.manifest["networks"][name]
         self.digest = short_id(self.digest, other.digest, str(other.folder))
 
+    def has(self, name: str) -> bool:
+        return name in self._networks
+
     def network(self, name: str) -> Network:
         if name not in self._networks:
             raise ModelError(f"{self.folder} has no {name} network")

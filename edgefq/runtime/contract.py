@@ -15,7 +15,7 @@ INPUT_SHAPES = {
 }
 OUTPUTS = {
     "finder": ("regions", "poses", "contact"),
-    "quality": ("contact_score", "photo_score", "map"),
+    "quality": ("score", "map", "faults", "core", "finger_odds"),
     "ridges": ("descriptors", "reliability", "embedding", "direction", "enhanced"),
     "descriptors": ("descriptors", "reliability", "embedding", "direction"),
 }

@@ -1,6 +1,8 @@
-"""Earlier formats of a bundle's manifest, as the current one."""
+"""Earlier formats of a bundle, as the current one."""
 
 from typing import Any
+
+import numpy as np
 
 # Format 1 left these to the code, so they belong to every network that it holds.
 _FORMAT_1_THRESHOLDS: dict[str, dict[str, float]] = {
@@ -32,3 +34,8 @@ def from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
         for name, entry in manifest["networks"].items()
     }
     return manifest | {"format": 2, "networks": networks}
+
+
+def scores_of(outputs: dict[str, np.ndarray]) -> np.ndarray:
+    """The quality network of format 1 gives the same score twice, once for each kind of image."""
+    return outputs["score"] if "score" in outputs else outputs["photo_score"]

@@ -27,15 +27,13 @@ def test_every_graph_computes_what_torch_does(tmp_path, crops):
         FloatGraph(Bundle().graph("quality", "fp32").path), torch.from_numpy(crops)
     )
     with torch.no_grad():
-        score, _, quality_map = model(torch.from_numpy(crops))
+        score, quality_map, *_ = model(torch.from_numpy(crops))
     export_network(BundleWriter(tmp_path), "quality", model, list(crops))
     for precision, points in {"fp32": 0.05, "fp16": 0.3, "int8": 2, "int8-tensorrt": 2}.items():
         path = Bundle(tmp_path).graph("quality", precision).path
         onnx.checker.check_model(path, full_check=True)
         found = CpuRunner(path, 1).run(crops)
-        assert (
-            found["contact_score"] == pytest.approx(score.numpy(), abs=points) and score.std() > 3
-        )
+        assert found["score"] == pytest.approx(score.numpy(), abs=points) and score.std() > 3
         assert np.abs(found["map"] - quality_map.numpy()).mean() < points / 100
         assert b".py" not in path.read_bytes()[:20_000]
 

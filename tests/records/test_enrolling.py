@@ -12,7 +12,7 @@ def archive(tmp_path, build, slap, finger):
         "bo again.fir": build.iso_2011(finger(3, 2), 2),
         "2019/bo.001": build.ansi(
             build.type_4(finger(3), 2),
-            build.type_4(cv2.GaussianBlur(finger(4), (0, 0), 3), 3),
+            build.type_4(cv2.GaussianBlur(finger(4), (0, 0), 4), 3),
             build.type_4(finger(4) | 255, 4),
         ),
         "cut\x1b.eft": build.ansi(build.type_4(finger(6), 1))[:-9],

@@ -9,11 +9,12 @@ import lzma
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import edgefq
 from edgefq.runtime import catalogue
-from edgefq.runtime.bundle import MANIFEST, SHIPPED
+from edgefq.runtime.bundle import MANIFEST, SHIPPED, file_digest
 
 HERE = Path(__file__).parent
 
@@ -54,6 +55,30 @@ def test_a_format_1_gallery_searches_with_its_own_model(
         assert hit.id == "ann" and hit.is_match
         gallery.add("ann", gallery.matcher.template(samples / "print_2.png"))
         assert gallery.counts() == {"ann": 2}
+
+
+def test_a_format_1_quality_network_gives_its_own_scores(tmp_path, assessor, contact):
+    """The shipped graph stands in, halved and with the outputs of format 1."""
+    onnx = pytest.importorskip("onnx")
+    bundle = shutil.copytree(SHIPPED, tmp_path / "bundle")
+    model = onnx.load(path := bundle / "quality.fp32.onnx")
+    graph, names = model.graph, ["contact_score", "photo_score"]
+    graph.initializer.append(onnx.helper.make_tensor("half", onnx.TensorProto.FLOAT, [], [0.5]))
+    graph.node.extend(onnx.helper.make_node("Mul", ["score", "half"], [name]) for name in names)
+    del graph.output[:]
+    graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, [*names, "map"]))
+    onnx.save(model, path)
+    manifest = json.loads((bundle / MANIFEST).read_text()) | {"format": 1}
+    graphs = {"fp32": {path.name: file_digest(path)}}
+    quality = {"id": "0" * 16, "graphs": graphs, "thresholds": {"acceptable": 29}}
+    manifest["networks"]["quality"] = quality
+    (bundle / MANIFEST).write_text(json.dumps(manifest))
+
+    old = edgefq.Assessor(bundle, backend="cpu", precision="fp32")
+    assert (old.threshold, old.enrolment_threshold) == (29, 50)
+    assert abs(old.assess(contact).score - assessor.assess(contact).score / 2) <= 2
+    stripes = np.tile(np.repeat(np.uint8([40, 220]), 5), (400, 32))
+    assert old.assess(stripes, kind="contact").failure is edgefq.Failure.NO_FINGER
 
 
 def test_a_bundle_needs_no_answers_table_or_tensorrt_graph(tmp_path, assessor, contact):

@@ -10,7 +10,7 @@ from edgefq.runtime import shared_runtime
 from edgefq.runtime.bundle import SHIPPED
 from edgefq_training.run import Run
 from edgefq_training.shipped.impressions import ridge_planes
-from edgefq_training.shipped.networks import NARROW, FinderNet, RidgeModel, RidgeNet
+from edgefq_training.shipped.networks import FinderNet, RidgeModel, RidgeNet
 from edgefq_training.shipped.starts import check_starts, load_start
 
 
@@ -45,7 +45,7 @@ def test_a_bundle_comes_back_as_a_trainable_network(tmp_path, photo, contact, na
 
 def test_the_first_start_with_the_design_is_taken(tmp_path):
     run, trained, net = Run(tmp_path), RidgeNet(), RidgeNet()
-    run.save("narrow", {"model": RidgeNet(NARROW).state_dict()})
+    run.save("narrow", {"model": RidgeNet((32, 64, 96)).state_dict()})
     run.save("ridges", {"model": trained.state_dict()})
     blank = torch.zeros(1, 288, 224, 2, dtype=torch.uint8)
     assert not load_start(Run(tmp_path, starts=(run.path("narrow"),)), net, blank)
@@ -66,6 +66,6 @@ def test_the_first_start_with_the_design_is_taken(tmp_path):
 def test_a_useless_start_is_refused(tmp_path, name, message):
     (tmp_path / "text.pt").write_text("weights")
     Run(tmp_path).save("list", [torch.zeros(3)])
-    Run(tmp_path).save("narrow", {"model": RidgeNet(NARROW).state_dict()})
+    Run(tmp_path).save("narrow", {"model": RidgeNet((32, 64, 96)).state_dict()})
     with pytest.raises(edgefq.ArgumentError, match=message):
         check_starts((tmp_path / name,), [RidgeNet()])

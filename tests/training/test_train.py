@@ -42,9 +42,12 @@ def test_labels_are_matcher_scores_of_good_and_bad_samples(prints, tmp_path):
     assert (
         shard["planes"].shape[1:] == (2, 288, 224, 2) and 0 < shard["is_photo"].float().mean() < 1
     )
-    assert (shard["points"].amin(0) < 15).all() and (shard["points"].amax(0) > 50).all()
-    genuine, clarity = shard["minutiae"][:, :, 0].sum((1, 2, 3)), shard["clarity"].sum((1, 2, 3))
-    assert np.corrcoef([shard["points"].mean(1), genuine, clarity])[0].min() > 0.3
+    fingers = shard["is_finger"]
+    assert shard["scores"][~fingers].isnan().all() and 0.5 < fingers.float().mean() < 1
+    own, clarity = shard["scores"][fingers, 1], shard["maps"][fingers, :, 0].sum((1, 2, 3))
+    assert own.min() < 1 < 3 < own.max() and np.corrcoef(own, clarity)[0, 1] > 0.3
+    cost = shard["faults"][fingers].nan_to_num().amax(1)
+    assert np.corrcoef(own, cost)[0, 1] < -0.3
 
 
 def test_only_the_train_split_is_trained_on(tmp_path):

@@ -1,90 +1,87 @@
-"""The two matchers whose scores the quality network learns to predict, on one scale."""
+"""The two matchers whose scores the quality network learns to predict."""
 
 import math
 from dataclasses import dataclass
-from pathlib import Path
 
-import cv2
 import numpy as np
-import torch
-from torch import Tensor
 
-from edgefq import Enhancer, NoFingerError, Template
+from edgefq import Template
 from edgefq.evaluation.nbis import Minutiae, Nbis, bozorth3
-from edgefq.fingers.crop import Crop
-from edgefq.fingers.prints import crop_print
-from edgefq.images.frame import Frame
+from edgefq.evaluation.peers import peer_view
+from edgefq.fingers.crop import PRINT_ZOOM
 from edgefq.matcher import describe
-from edgefq.matching.ridges import read_ridges
+from edgefq.matching.ridges import Ridges
 from edgefq.matching.scorer import DEFAULT_FMR, Scorer
-from edgefq.runtime.contract import MAP_SHAPE
+from edgefq.runtime import Runtime
+from edgefq.runtime.contract import RIDGE_PERIOD
 
-# What Bozorth3 gives strangers, 1 stranger in 10,000, and the best mated pairs.
-_BOZORTH3_CHANCE, _BOZORTH3_MATCH, _BOZORTH3_BEST = 6.0, 25.0, 250.0
-_BOZORTH3_OFFSET = 10.0  # added before the logarithm, so that differences below chance are small
-_SURE_ENERGY = 0.5  # the mean square of clean ridges
-_OWN_LEVELS = (0.2, 1.0, 3.75)  # the same three for edgefq's matcher, in default thresholds
+from .probes import Group, Probe, print_crop, read
 
-
-def bozorth3_points(scores: Tensor) -> Tensor:
-    """Linear in the logarithm: 0 at chance, and 100 for the best mated pairs."""
-    low, high = (math.log(_BOZORTH3_OFFSET + score) for score in (_BOZORTH3_CHANCE, _BOZORTH3_BEST))
-    return ((scores + _BOZORTH3_OFFSET).log() - low) * (100 / (high - low))
-
-
-MATCH_POINTS = float(bozorth3_points(torch.tensor(_BOZORTH3_MATCH)))
+_SAME_MINUTIA = 1.15 * RIDGE_PERIOD  # on a master
+_HOPELESS_EVIDENCE = 25  # a good capture has 300; Mindtct is too slow to run on less
 
 
 @dataclass(frozen=True)
-class Reference:
-    """A good enrolment, as each matcher keeps it."""
-
-    minutiae: Minutiae | None
-    template: Template | None
+class Verdict:
+    scores: tuple[
+        float, float
+    ]  # Bozorth3's, or NaN if it was not asked, and that of edgefq's matcher
+    minutiae: np.ndarray | None  # Mindtct's in the frame: x, y, reliability, and 1 if genuine
 
 
 class LabelMatchers:
-    def __init__(self, matching_bundle: Path) -> None:
-        self._nbis = Nbis()
-        self._model = Enhancer(matching_bundle, backend="cpu", threads=1)
-        self._scorer = Scorer(self._model.runtime.bundle)
-        self._threshold = self._scorer.threshold(DEFAULT_FMR)
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._nbis, self._scorer = runtime, Nbis(), Scorer(runtime.bundle)
 
-    def enhanced(self, gray: np.ndarray) -> np.ndarray | None:
-        try:
-            return self._model.enhance(gray, kind="contact")
-        except NoFingerError:
-            return None
+    def verdicts(self, group: Group, with_bozorth3: bool) -> list[Verdict]:
+        """Of each probe against the group's mates."""
+        crop = print_crop(self._runtime, group.mate)
+        mate = crop and template_of(self._runtime, read(self._runtime, crop))
+        templates = (template_of(self._runtime, probe.ridges) for probe in group.probes)
+        own = [own_score(self._scorer, each, mate) for each in templates]
+        if not with_bozorth3:
+            return [Verdict((math.nan, score), None) for score in own]
 
-    def minutiae(self, gray: np.ndarray) -> Minutiae | None:
-        return self._nbis.extract(gray)
+        minutiae_mate = whole = self._nbis.extract(group.minutiae_mate)
+        if group.whole is not group.minutiae_mate:
+            whole = self._nbis.extract(group.whole)
+        middle = (np.array(group.whole.shape[::-1]) - 1) / 2
+        true_places = (_table(whole)[:, :2] - middle) / PRINT_ZOOM
 
-    def reference(self, for_bozorth3: np.ndarray, for_own: np.ndarray) -> Reference:
-        crop = crop_print(Frame.of(for_own), None)
-        return Reference(self.minutiae(for_bozorth3), self._template(crop) if crop else None)
+        def verdict(probe: Probe, score: float) -> Verdict:
+            if probe.ridges.evidence < _HOPELESS_EVIDENCE:
+                return Verdict((0, score), None)
+            found, table = self._minutiae(probe)
+            last = np.array(probe.places.pixels.shape[1::-1]) - 1
+            x, y = probe.places.from_frame(table[:, :2]).clip(0, last).astype(int).T
+            apart = np.linalg.norm(probe.places.pixels[y, x, None] - true_places, axis=2)
+            genuine = (apart < _SAME_MINUTIA).any(1)
+            return Verdict((bozorth3(found, minutiae_mate), score), np.c_[table, genuine])
 
-    def points(self, minutiae: Minutiae | None, crop: Crop, mate: Reference) -> tuple[float, float]:
-        by_bozorth3 = bozorth3_points(torch.tensor(bozorth3(minutiae, mate.minutiae)))
-        probe = self._template(crop)
-        own = (
-            self._scorer.score(probe, mate.template) / self._threshold
-            if probe and mate.template
-            else 0
-        )
-        return float(by_bozorth3), float(np.interp(own, _OWN_LEVELS, (0, MATCH_POINTS, 100)))
+        return list(map(verdict, group.probes, own))
 
-    def recoverable(self, planes: np.ndarray) -> np.ndarray:
-        """From 0 to 1 in each cell: how surely the enhancer can draw the ridges there."""
-        (outputs,) = self._model.runtime.run("ridges", [planes])
-        energy = cv2.resize(outputs["enhanced"] ** 2, MAP_SHAPE[::-1], interpolation=cv2.INTER_AREA)
-        return np.minimum(energy / _SURE_ENERGY, 1)
-
-    def _template(self, crop: Crop) -> Template | None:
-        (ridges,) = read_ridges(self._model.runtime, [crop])
-        return describe(ridges, self._model.model_id) if ridges.evidence else None
+    def _minutiae(self, probe: Probe) -> tuple[Minutiae | None, np.ndarray]:
+        crop = probe.ridges.crop
+        if crop.kind == "contact":
+            found = self._nbis.extract(probe.frame.gray())
+            return found, _table(found)
+        view = peer_view(probe.frame, "photo", crop)
+        table = _table(found := self._nbis.extract(view.print))
+        table[:, 0] = view.pose.shape[1] - 1 - table[:, 0]
+        table[:, :2] = view.pose.to_frame(table[:, :2])
+        return found, table
 
 
-def minutiae_table(minutiae: Minutiae | None) -> np.ndarray:
+def template_of(runtime: Runtime, ridges: Ridges) -> Template | None:
+    return describe(ridges, runtime.bundle.network("ridges").id) if ridges.evidence else None
+
+
+def own_score(scorer: Scorer, first: Template | None, second: Template | None) -> float:
+    """In default thresholds."""
+    return scorer.score(first, second) / scorer.threshold(DEFAULT_FMR) if first and second else 0
+
+
+def _table(minutiae: Minutiae | None) -> np.ndarray:
     """A row of x, y and Mindtct's reliability for each."""
     rows = [(each.x(), each.y(), each.reliability()) for each in minutiae.get()] if minutiae else []
     return np.array(rows, float).reshape(-1, 3)

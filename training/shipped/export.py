@@ -21,11 +21,15 @@ _CALIBRATION_IMAGES = 256
 
 
 def export_network(
-    writer: BundleWriter, name: str, model: nn.Module, inputs: Sequence[Any]
+    writer: BundleWriter,
+    name: str,
+    model: nn.Module,
+    inputs: Sequence[Any],
+    outputs: Sequence[str] = (),
 ) -> None:
     """Writes every precision's graph, calibrated on an even spread of `inputs`."""
     images = np.stack([inputs[row] for row in spread(len(inputs), _CALIBRATION_IMAGES)])
-    writer.add_network(name, _to_onnx(model.cpu(), list(OUTPUTS[name]), images[0]))
+    writer.add_network(name, _to_onnx(model.cpu(), list(outputs or OUTPUTS[name]), images[0]))
     graph = writer.float_graph(name)
     observer = Observer(graph)
     for image in images:

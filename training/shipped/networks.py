@@ -8,7 +8,7 @@ from torch.nn import functional as F
 from edgefq.runtime.contract import DESCRIPTOR_SIZE, EMBEDDING_SIZE
 
 FINDER_ENCODER = "mobilenetv4_conv_small"
-WIDE, NARROW = (48, 96, 128), (32, 64, 96)  # a ridge network's channels at strides 4, 8 and 16
+WIDE = (48, 96, 128)  # a ridge network's channels at strides 4, 8 and 16
 
 
 def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:

@@ -1,6 +1,5 @@
 """The bundle of a finished run: its graphs, and the thresholds that its training data supports."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,6 @@ from edgefq.runtime.bundle import Bundle
 from edgefq_calibration.bundle_writer import BundleWriter
 
 from ..fingers import Fingers
-from ..labels.matchers import MATCH_POINTS
 from ..progress import progress
 from ..run import Run
 from ..shards import Rows, Shard
@@ -26,6 +24,7 @@ from .finder_levels import finder_levels
 from .impressions import draw_pairs
 from .networks import FinderNet, RidgeModel, RidgeNet
 from .quality.network import QualityModel
+from .quality.thresholds import Trial, quality_thresholds
 from .scoring.pairs import draw_samples
 from .scoring.projection import fit_projection
 from .scoring.stage import OPEN_LEVELS, fit_calibration, ridge_levels
@@ -51,12 +50,14 @@ def pack_matching(run: Run, folder: Path, fingers: Fingers, thumbnails: Tensor) 
     _calibrate_scores(run, writer, run.prints[:_MOST_CALIBRATION_PRINTS] or _generated_prints(run))
 
 
-def pack_bundle(run: Run, folder: Path, matching: Path, examples: list[Shard]) -> BundleWriter:
+def pack_bundle(
+    run: Run, folder: Path, matching: Path, examples: list[Shard], trial: Trial
+) -> BundleWriter:
     writer = BundleWriter(folder)
     writer.copy_networks(Bundle(matching), ("finder", "ridges"))
     crops = [views[0] for views in Rows(examples, "planes").rows]
-    export_network(writer, "quality", run.trained("quality", QualityModel(RidgeNet())), crops)
-    writer.set_thresholds("quality", {"acceptable": math.ceil(MATCH_POINTS), "enrolment": 50})
+    export_network(writer, "quality", run.trained("quality", QualityModel()), crops)
+    writer.set_thresholds("quality", quality_thresholds(shared_runtime(folder, "cpu"), trial))
     return writer
 
 

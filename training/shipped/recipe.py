@@ -23,10 +23,11 @@ from ..run import Run
 from ..shards import Shard
 from .finder_data import finder_data
 from .finder_stage import train_finder
-from .networks import NARROW, FinderNet, RidgeNet
+from .networks import FinderNet, RidgeNet
 from .packing import pack_bundle, pack_matching
 from .quality.network import QualityModel
 from .quality.stage import train_quality
+from .quality.thresholds import Trial, mated_trial
 from .ridge_stage import train_ridges
 from .starts import check_starts
 
@@ -37,6 +38,7 @@ _ITEMS = {
     "masters": (32, 20, 20_000),
     "scenes": (260, 10, 60_000),
     "labels": (200, 4, 100_000),
+    "trial fingers": (1, 4, 600),
 }
 _FEWEST_ITEMS = 16
 _MATCHING = "matching"  # a bundle in the work folder, without a quality network
@@ -58,7 +60,7 @@ def train_bundle(
     minutes = recipe.minutes
     if only in (None, "export"):
         check_empty(out)
-    check_starts(recipe.starts, [FinderNet(), RidgeNet(), QualityModel(RidgeNet(NARROW))])
+    check_starts(recipe.starts, [FinderNet(), RidgeNet(), QualityModel()])
     with _joined(work, recipe, device) as run:
 
         def count(item: str) -> int:
@@ -79,19 +81,25 @@ def train_bundle(
                     pack_matching(run, folder, fingers, thumbnails)
             return labelled_examples(run, fingers, work / _MATCHING, count("labels"))
 
+        def trial() -> Trial:
+            size = count("trial fingers")
+            return run.cached("trial", lambda: mated_trial(run, fingers, work / _MATCHING, size))
+
         stages: dict[str, Callable[[], object]] = {
             "finder": lambda: train_finder(run, scenes(), budgets["finder"], recipe.imagenet),
             "ridges": lambda: train_ridges(run, fingers, budgets["ridges"]),
             "labels": labels,
             "quality": lambda: train_quality(run, labels(), budgets["quality"]),
-            "export": lambda: _export(run, out, recipe, scenes(), labels()),
+            "export": lambda: _export(run, out, recipe, scenes(), labels(), trial()),
         }
         for name, stage in stages.items():
             if only in (None, name):
                 stage()
 
 
-def _export(run: Run, out: Path, recipe: Recipe, scenes: Any, labels: list[Shard]) -> None:
+def _export(
+    run: Run, out: Path, recipe: Recipe, scenes: Any, labels: list[Shard], trial: Trial
+) -> None:
     if run.rank != 0:
         return
     training = {
@@ -104,11 +112,11 @@ def _export(run: Run, out: Path, recipe: Recipe, scenes: Any, labels: list[Shard
         "processes": run.processes,
         "real_prints": len(run.prints),
         "scenes": len(scenes["contact"]),
-        "labelled_crops": sum(len(shard["points"]) for shard in labels),
+        "labelled_crops": sum(len(shard["scores"]) for shard in labels),
         "steps": {stage: run.load(stage)["steps"] for stage in _SECONDS},
     }
     with new_folder(out) as folder:
-        pack_bundle(run, folder, run.work / _MATCHING, labels).note_training(training)
+        pack_bundle(run, folder, run.work / _MATCHING, labels, trial).note_training(training)
     run.console.print(f"Wrote {out / MANIFEST}", markup=False, soft_wrap=True)
 
 

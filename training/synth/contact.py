@@ -27,10 +27,16 @@ def clean_ink(ridges: Tensor, inside: Tensor) -> Tensor:
     return 255 - 255 * torch.sigmoid(5 * ridges) * inside
 
 
-def contact_print(draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Tensor) -> Tensor:
-    """Grey levels, dark on ridges. `harm` runs from 0, a careful impression, to 1."""
+def contact_print(
+    draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Tensor, dry: Tensor | None = None
+) -> Tensor:
+    """Grey levels, dark on ridges. `harm` runs from 0, a careful impression, to 1.
+
+    `dry` is 1 where that harm is dry skin and 0 where it is wet; by default chance decides.
+    """
+    dry = draw.chance(0.53) if dry is None else dry
     # Negative pressure is dry skin, whose ridges break up; positive is wet, and they merge.
-    pressure = 0.15 + draw.normal(0.12) + harm * draw.uniform(-1.3, 1.15)
+    pressure = 0.15 + draw.normal(0.12) + harm * draw.uniform() * (1.15 - 2.45 * dry)
     patches = draw.field(45 * zoom) * (0.08 + harm * draw.uniform(0, 0.6))
     blotches = draw.field(10 * zoom) * (0.04 + harm * draw.uniform(0, 0.35))
     beads = draw.field(2.2 * zoom)
@@ -62,9 +68,11 @@ def sensed(draw: Draw, ink: Tensor, inside: Tensor, zoom: float, harm: Tensor) -
     return paper * (1 - depth * ink) + noise * draw.noise()
 
 
-def live_scan(draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Tensor) -> Tensor:
+def live_scan(
+    draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Tensor, dry: Tensor | None = None
+) -> Tensor:
     """Like `contact_print`, but dry ridges break into dots and wet valleys fill with grey."""
-    dry = draw.chance(0.5)
+    dry = draw.chance(0.5) if dry is None else dry
     amount = draw.uniform(0.3, 1.3) + draw.field(70 * zoom) * draw.uniform(0.1, 0.5)
     amount = (harm * amount).clamp(0, 1.4)
     pressure = 0.1 + amount * torch.lerp(draw.uniform(0.4, 1), -draw.uniform(0.3, 0.8), dry)

@@ -106,7 +106,7 @@ def _probe(
     probe: list[Finger | Template] = []
     for image in images:
         try:
-            if threshold is None:  # which spares loading the quality network
+            if threshold is None:
                 probe += opened.matcher.templates(image, **hints)
                 continue
             fingers = Assessor(opened.runtime, threshold=threshold).assess(image, **hints).fingers

@@ -70,11 +70,10 @@ class QualityPredictor(nn.Module):
         cells = F.pixel_shuffle(self.regional_head(features), _CELLS_A_SIDE)
         return torch.sigmoid(cells[:, 0].float())
 
-    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         """A bundle's outputs. One head scores contact prints and photos alike."""
         features = self.encoder(planes)
-        score = self.score(features)
-        return score, score.clone(), self.quality_map(features)
+        return self.score(features), self.quality_map(features)
 
 
 class Ufqa(nn.Module):

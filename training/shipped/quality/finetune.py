@@ -65,7 +65,7 @@ def finetune(run: Run, sources: Sources, out: Path, epochs: int) -> Outcome:
     def losses(batch: Batch) -> dict[str, Tensor]:
         model.eval()  # a site's few captures must not set the normalisation
         with low_precision(run.device):
-            score, _, quality_map = model(batch["planes"])
+            score, quality_map, *_ = model(batch["planes"])
         return {
             "scores": global_loss(score, batch["scores"]),
             "maps": regional_loss(quality_map, batch["maps"]),
@@ -107,7 +107,9 @@ def _predict(
     run: Run, model: QualityModel, data: Samples, rows: np.ndarray
 ) -> tuple[Tensor, Tensor]:
     parts = np.array_split(rows, len(rows) // _BATCH + 1)
-    scores, _, maps = zip(*(model(data.planes[part].to(run.device)) for part in parts), strict=True)
+    scores, maps, *_ = zip(
+        *(model(data.planes[part].to(run.device)) for part in parts), strict=True
+    )
     return torch.cat(scores).cpu(), torch.cat(maps).cpu()
 
 

@@ -1,70 +1,129 @@
-"""Teaches the quality network the matchers' scores, and where their minutiae come from."""
+"""Teaches the quality network the matchers' scores, what lowers them, and what a finger is."""
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from edgefq.runtime.bundle import MANIFEST
+
 from ...devices import low_precision
-from ...labels.losses import global_loss, regional_loss
+from ...labels.losses import distance, global_loss, regional_loss
+from ...labels.points import readable_points
 from ...loop import Batch, Budget, fit
 from ...optimisers import muon
 from ...run import Run
 from ...shards import Rows, Shard
 from ..networks import RidgeNet
 from ..starts import FURTHER_TRAINING_RATE, load_start
-from .network import QualityModel
+from .network import QualityModel, Reading
+from .targets import Targets, make_targets
 
-_MINUTIAE_WEIGHT = 20
-_MAPS_WEIGHT = 0.25  # of the paper's
-_STEADINESS_WEIGHT = 0.1
+_RATE = 3e-3
+_PART = {"cpu": 7, "cuda": 56}  # a batch has three parts of fingers, one again, and one of none
+_FIRST_VIEW_SHARE = 0.65
 _FLIP_SHARES = (0.15, 0.5)  # upside down, and mirrored
+_WEIGHTS = {
+    "bozorth3": 1.0,
+    "own": 0.4,
+    "readable": 0.07,
+    "maps": 0.25,
+    "ridge_maps": 10.0,
+    "minutiae": 20.0,
+    "core": 3.0,
+    "faults": 10.0,
+    "finger": 4.0,
+    "kind": 1.0,
+    "steadiness": 0.1,
+}
 
 
 def train_quality(run: Run, examples: list[Shard], budget: Budget) -> None:
+    """The first bundle among the run's starts is a teacher too, whatever its design."""
     torch.manual_seed(run.seed)
-    model = QualityModel(run.trained("ridges", RidgeNet()))
-    size = 24 if run.device.type == "cpu" else 192
-    columns = {name: Rows(examples, name) for name in examples[0]}
-
-    def batches(number: int) -> Batch:
-        rng = np.random.default_rng(run.seed_for("quality", number))
-        rows = rng.integers(len(columns["points"]), size=size)
-        batch = _two_views(rng, {name: column[rows] for name, column in columns.items()})
-        return {name: values.to(run.device) for name, values in batch.items()}
+    teacher = next((start for start in run.starts if (start / MANIFEST).exists()), None)
+    model, batches = QualityModel(), _Batches(run, examples, make_targets(run, examples, teacher))
+    further = load_start(run, model, batches(0)["planes"].cpu())
+    if not further:
+        model.start_from(run.trained("ridges", RidgeNet()))
 
     def losses(batch: Batch) -> dict[str, Tensor]:
         with low_precision(run.device):
             found = model.read(batch["planes"])
-            log_counts = model.minutiae(found.features).float() - 2
-        labels, recoverable = batch["points"], F.avg_pool2d(batch["recoverable"], 2)
-        maps = regional_loss(found.clarity, batch["clarity"]) + regional_loss(
-            found.recoverable, recoverable
-        )
-        scores = found.weighted_points()
-        return {
-            "bozorth3": global_loss(found.points[:, 0], labels[:, 0]),
-            "own": global_loss(found.points[:, 1], labels[:, 1]),
-            "maps": _MAPS_WEIGHT * maps,
-            # A score is one number an image, from which the encoder learns the generator's quirks.
-            # Where Mindtct finds true and false minutiae is hundreds, which hold on real sensors.
-            "minutiae": _MINUTIAE_WEIGHT * F.poisson_nll_loss(log_counts, batch["minutiae"]),
-            "steadiness": _STEADINESS_WEIGHT * F.smooth_l1_loss(scores[: size // 3], scores[size:]),
-        }
+            lessons = model.lessons(found.features).float()
+        named = _losses(found, lessons, batch)
+        return {name: weight * named[name] for name, weight in _WEIGHTS.items()}
 
-    started = load_start(run, model.to(run.device), batches(0)["planes"])
-    rate = 1.5e-3 * (FURTHER_TRAINING_RATE if started else 1)
+    rate = _RATE * (FURTHER_TRAINING_RATE if further else 1)
     fit(run, "quality", model, batches, losses, budget, muon(rate))
 
 
-def _two_views(rng: np.random.Generator, examples: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The first view of every example, then the second of a third of them, each flipped or not."""
-    twice = slice(len(examples["points"]) // 3)
-    names = ("planes", "clarity", "recoverable", "minutiae")
-    views = {name: torch.cat([examples[name][:, 0], examples[name][twice, 1]]) for name in names}
-    pixels = views["planes"].view(torch.int16)[..., 0]  # whole pixels flip several times faster
-    for axis, share in zip((-2, -1), _FLIP_SHARES, strict=True):
-        chosen = torch.from_numpy(rng.random(len(pixels)) < share)
-        for each in (pixels, *(views[name] for name in names[1:])):
-            each[chosen] = each[chosen].flip(axis)
-    return views | {"points": torch.cat([examples["points"], examples["points"][twice]])}
+def _losses(whole: Reading, lessons: Tensor, batch: Batch) -> dict[str, Tensor]:
+    count = len(batch["points"])
+    found, again = Reading(*(each[:count] for each in whole)), len(whole.points) - count
+    is_finger = torch.arange(len(whole.points), device=whole.points.device) < count
+    readable, core = batch["readable"], batch["core"]
+    scores, true_core = found.score(), found._replace(core=core).readable_core()
+    counts, faults = batch["minutiae"], batch["faults"]
+    log_counts, ridge_maps = lessons[:count].split([3, 2], 1)
+    surprise = F.poisson_nll_loss(log_counts - 2, counts.nan_to_num(), reduction="none")
+    misjudged = F.binary_cross_entropy_with_logits(
+        found.fault_odds, faults.nan_to_num(), reduction="none"
+    )
+    points = torch.where(batch["points"].isnan(), found.points[:, :2].detach(), batch["points"])
+    return {
+        "bozorth3": global_loss(found.points[:, 0], points[:, 0]),
+        "own": global_loss(found.points[:, 1], points[:, 1]),
+        "readable": F.smooth_l1_loss(
+            found.points[:, 2], readable_points(4 * readable.sum((1, 2))), beta=10
+        ),
+        "maps": regional_loss(found.clarity, batch["clarity"])
+        + 2 * regional_loss(found.readable, readable),
+        "ridge_maps": distance(torch.sigmoid(ridge_maps), batch["ridge_maps"]),
+        # A score is one number an image, from which the encoder learns the generator's quirks.
+        # Where Mindtct finds true and false minutiae is hundreds, which hold on real sensors.
+        "minutiae": (surprise * ~counts.isnan()).mean(),
+        "core": 3 * distance(found.core, core) + distance(found.readable_core(), true_core),
+        "faults": (misjudged * ~faults.isnan()).mean(),
+        "finger": F.binary_cross_entropy_with_logits(whole.finger_odds, is_finger.float()),
+        "kind": F.binary_cross_entropy_with_logits(found.photo_odds, batch["is_photo"].float()),
+        "steadiness": F.smooth_l1_loss(scores[:again], scores[-again:]),
+    }
+
+
+class _Batches:
+    """Fingers, then the first of them in their other view, then things that are no finger."""
+
+    def __init__(self, run: Run, examples: list[Shard], targets: Targets) -> None:
+        self._run, self._targets = run, targets
+        self._columns = {name: Rows(examples, name) for name in examples[0]}
+        is_finger = ~targets.points[:, 1].isnan().numpy()
+        self._fingers, self._others = np.flatnonzero(is_finger), np.flatnonzero(~is_finger)
+
+    def __call__(self, number: int) -> Batch:
+        rng = np.random.default_rng(self._run.seed_for("quality", number))
+        part = _PART[self._run.device.type]
+        fingers = rng.choice(self._fingers, 3 * part)
+        fingers = np.r_[fingers, fingers[:part]]
+        rows = np.r_[fingers, rng.choice(self._others, part)]
+        views = (rng.random(len(rows)) > _FIRST_VIEW_SHARE).astype(int)
+        views[3 * part : 4 * part] = 1 - views[:part]
+        steps = np.where(rng.random((len(rows), 2)) < _FLIP_SHARES, -1, 1)
+
+        def gathered(name: str, count: int) -> Tensor:
+            chosen = zip(rows[:count], views, steps, strict=False)
+            arrays = ((self._columns[name].rows[r][v].numpy(), step) for r, v, step in chosen)
+            if name == "planes":  # whole pixels flip several times faster than their two planes
+                arrays = ((x.view(np.int16)[..., 0], step) for x, step in arrays)
+            return torch.from_numpy(
+                np.stack([x[..., ::down, ::along] for x, (down, along) in arrays])
+            )
+
+        batch = self._targets.maps(gathered("maps", len(fingers))) | {
+            "planes": gathered("planes", len(rows))[..., None].view(torch.uint8),
+            "minutiae": gathered("minutiae", len(fingers)),
+            "faults": self._columns["faults"][fingers],
+            "is_photo": self._columns["is_photo"][fingers],
+            "points": self._targets.points[fingers],
+        }
+        return {name: values.to(self._run.device) for name, values in batch.items()}
