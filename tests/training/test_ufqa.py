@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -52,6 +53,25 @@ def test_fusion_takes_its_values_from_the_candidate():
     first, second = torch.randn(2, 1, 512, 3, 3)
     assert fusion(flat, first).item() == pytest.approx(fusion(flat, second).item(), abs=1e-5)
     assert fusion(first, flat).item() != pytest.approx(fusion(second, flat).item(), abs=1e-5)
+
+
+@pytest.mark.parametrize("matcher", ["edgefq", "bozorth3"])
+def test_each_finger_of_a_slap_gets_its_own_label(prints, tmp_path, matcher):
+    """In the second slap of each hand, one finger is a stranger's, so it alone must rank low."""
+
+    def pressed(finger, take):
+        truth = cv2.imread(str(prints / "truth" / f"000{finger}_1.clean.png"), 0)
+        return np.pad(np.roll(truth, 6 * take, 0), 40, constant_values=255)
+
+    hands = {"a_1": (1, 2), "a_2": (1, 5), "b_1": (3, 4), "b_2": (6, 4)}
+    for name, fingers in hands.items():
+        slap = np.hstack([pressed(finger, int(name[-1])) for finger in fingers])
+        cv2.imwrite(str(tmp_path / f"{name}.png"), slap)
+    samples = label_samples(Run(tmp_path / "work"), Sources(read_dataset(tmp_path), (matcher,)))
+    assert len(samples.labelled) == 8 and samples.pairs.mated.sum() == 4
+    for row in range(0, 8, 2):
+        left, right = samples.labels[row : row + 2]
+        assert left > right if samples.images[row].finger == "a" else right > left
 
 
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 """A lab's labelled captures: cropped, mapped and scored by each matcher, in cached shards."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,16 +8,17 @@ import cv2
 import numpy as np
 import torch
 
-from edgefq import Matcher, _kernels
-from edgefq.errors import ArgumentError
+from edgefq import Matcher, Template, _kernels
+from edgefq.errors import ArgumentError, NoFingerError
 from edgefq.evaluation.datasets import LabelledImage
-from edgefq.evaluation.nbis import Nbis, bozorth3
+from edgefq.evaluation.nbis import Minutiae, Nbis, bozorth3
 from edgefq.evaluation.peers import PeerView, peer_view
-from edgefq.evaluation.trials import PairScores, choose_pairs, enrol, finger_numbers, score_pairs
+from edgefq.evaluation.trials import PairScores, choose_pairs, finger_numbers, score_pairs
 from edgefq.fingers.crop import Crop
 from edgefq.fingers.hints import Hints
 from edgefq.fingers.pipeline import find_fingers
 from edgefq.images import read_frame
+from edgefq.images.frame import Frame
 from edgefq.images.region import Region
 from edgefq.runtime.bundle import Bundle, short_id
 from edgefq.runtime.contract import CELL, CROP_SHAPE, MAP_SHAPE
@@ -42,6 +43,8 @@ class Sources:
 
 @dataclass(frozen=True, eq=False)
 class Samples:
+    """A row for each finger in each image, and a blank one for an image that shows none."""
+
     planes: Rows
     maps: torch.Tensor  # 0 to 1
     labels: torch.Tensor  # 0 to 100; NaN without a finger or a mate
@@ -67,24 +70,29 @@ def label_samples(run: Run, sources: Sources) -> Samples:
     maker = _ShardMaker(sources, groups)
     shards = cached_shards(run, "labels", [maker.name(group) for group in groups], maker)
 
-    order = np.concatenate(groups)
-    images, row_of = [sources.images[row] for row in order], np.argsort(order)
-
     def joined(name: str) -> np.ndarray:
         return torch.cat([shard[name] for shard in shards]).numpy()
 
+    image_of = np.concatenate([x[y["image"].numpy()] for x, y in zip(groups, shards, strict=True)])
+    images, places = [sources.images[number] for number in image_of], joined("place")
+    each_finger = list(map(_one_finger, images, places))
+    starts = np.cumsum([0, *(len(shard["image"]) for shard in shards)])
+    pairs = np.concatenate([x["pairs"].numpy() + y for x, y in zip(shards, starts, strict=False)])
+
     def scores_of(matcher: str) -> PairScores:
         if given := sources.given_scores.get(matcher):
-            return PairScores(row_of[given.pairs], given.scores, given.mated)
-        pairs = [group[shard["pairs"].numpy()] for group, shard in zip(groups, shards, strict=True)]
-        return PairScores.of(images, row_of[np.concatenate(pairs)], joined(matcher))
+            return _of_lone_fingers(given, image_of, places[:, 1] == 1)
+        return PairScores.of(each_finger, pairs, joined(matcher))
 
     matchers = [scores_of(name) for name in sources.matchers]
     for matcher in matchers:
         if matcher.mated.all() or not matcher.mated.any():
-            raise ArgumentError("each matcher's scores need mated and non-mated pairs")
+            raise ArgumentError(
+                "each matcher's scores need mated and non-mated pairs. Mates must show the same "
+                "number of fingers, and a score file serves only for images of one finger"
+            )
     grades, cells = joined("grades"), joined("cells")
-    labels = quality_labels(matchers, _is_probe(images), local_quality_ratios(grades, cells))
+    labels = quality_labels(matchers, _is_probe(each_finger), local_quality_ratios(grades, cells))
     labels[~cells.any((1, 2))] = np.nan
     return Samples(
         Rows(shards, "planes"),
@@ -94,6 +102,19 @@ def label_samples(run: Run, sources: Sources) -> Samples:
         pair_targets(matchers),
         images,
     )
+
+
+def _one_finger(image: LabelledImage, place: np.ndarray) -> LabelledImage:
+    """Mates stand at the same place among as many fingers."""
+    return replace(image, finger=f"{image.finger}, {place[0] + 1} of {place[1]}")
+
+
+def _of_lone_fingers(given: PairScores, image_of: np.ndarray, alone: np.ndarray) -> PairScores:
+    """A score between images of several fingers does not say which of them earned it."""
+    row_of = np.full(image_of.max() + 1, -1)
+    row_of[image_of[alone]] = np.flatnonzero(alone)
+    kept = ((pairs := row_of[given.pairs]) >= 0).all(1)
+    return PairScores(pairs[kept], given.scores[kept], given.mated[kept])
 
 
 def _is_probe(images: list[LabelledImage]) -> np.ndarray:
@@ -126,38 +147,72 @@ class _ShardMaker:
         files = [path for x in images for path in (x.path, _map_file(x)) if path.exists()]
         stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files]
         models = [Bundle(self.sources.model).network(name).id for name in ("finder", "ridges")]
-        return f"samples-{short_id(repr((images, stamps, self.to_run, models)))}"
+        return f"fingers-{short_id(repr((images, stamps, self.to_run, models)))}"
 
     def __call__(self, number: int) -> dict[str, np.ndarray]:
         images = [self.sources.images[row] for row in self.groups[number]]
-        shard = {
-            "planes": np.zeros((len(images), *CROP_SHAPE, 2), np.uint8),
-            "grades": np.zeros((len(images), *MAP_SHAPE), np.uint8),
-            "cells": np.zeros((len(images), *MAP_SHAPE), bool),
-            "is_photo": np.zeros(len(images), bool),
-        }
-        minutiae = [self._fill(shard, row, image) for row, image in enumerate(images)]
-        pairs = choose_pairs(images, non_mated=_NON_MATED_PER_IMAGE * len(images))
-        sides = _is_probe(images)[pairs]
-        shard["pairs"] = pairs = pairs[sides[:, 0] != sides[:, 1]]
+        rows, fingers, minutiae, templates = [], [], [], []
+        for index, image in enumerate(images):
+            frame = read_frame(image.path)
+            crops = find_fingers(self.matcher.runtime, frame, Hints(dpi=image.dpi)).crops
+            for position, crop in enumerate(crops or [None]):
+                place = np.array([position, max(len(crops), 1)])
+                view = _own_view(frame, crop, alone=len(crops) == 1) if crop else None
+                rows.append(
+                    {"image": np.array(index), "place": place} | _row(image, frame, crop, view)
+                )
+                fingers.append(_one_finger(image, place))
+                minutiae.append(self._minutiae(view))
+                templates.append(self._template(crop))
+        shard = {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+        pairs = choose_pairs(fingers, non_mated=_NON_MATED_PER_IMAGE * len(fingers))
+        sides = _is_probe(fingers)[pairs]
+        ids, counts = finger_numbers(images)[shard["image"]][pairs], shard["place"][:, 1][pairs]
+        # With a finger missing from one of two photos of a hand, nobody knows which are mates.
+        unknown = (ids[:, 0] == ids[:, 1]) & (counts[:, 0] != counts[:, 1])
+        shard["pairs"] = pairs = pairs[(sides[:, 0] != sides[:, 1]) & ~unknown]
         if "bozorth3" in self.to_run:
             shard["bozorth3"] = score_pairs(minutiae, bozorth3, pairs)
         if "edgefq" in self.to_run:
-            templates = [enrol(self.matcher, image) for image in images]
             shard["edgefq"] = score_pairs(templates, self.matcher.scorer.score, pairs)
         return shard
 
-    def _fill(self, shard: dict[str, np.ndarray], row: int, image: LabelledImage) -> object:
-        frame = read_frame(image.path)
-        found = find_fingers(self.matcher.runtime, frame, Hints(dpi=image.dpi))
-        if not found.crops:
+    def _minutiae(self, view: PeerView | None) -> Minutiae | None:
+        return Nbis().extract(view.print) if view and "bozorth3" in self.to_run else None
+
+    def _template(self, crop: Crop | None) -> Template | None:
+        try:
+            return self.matcher.template(crop) if crop and "edgefq" in self.to_run else None
+        except NoFingerError:
             return None
-        crop = max(found.crops, key=lambda each: cv2.contourArea(each.polygon.astype("f4")))
-        view = peer_view(frame, found.kind, crop)
-        shard["is_photo"][row] = photo = found.kind == "photo"
-        shard["planes"][row], shard["cells"][row] = crop.planes, crop.cells
-        shard["grades"][row] = _grades(image, frame.size, crop, view if photo else None, view.print)
-        return Nbis().extract(view.print) if "bozorth3" in self.to_run else None
+
+
+def _own_view(frame: Frame, crop: Crop, alone: bool) -> PeerView:
+    """NIST's tools get a contact image whole, so a slap's other fingers are painted out."""
+    view = peer_view(frame, crop.kind, crop)
+    if alone or crop.kind == "photo":
+        return view
+    inside = cv2.fillConvexPoly(np.zeros_like(view.print), crop.polygon.astype(np.int32), 1)
+    return replace(view, print=np.where(inside, view.print, view.print.max()))
+
+
+def _row(
+    image: LabelledImage, frame: Frame, crop: Crop | None, view: PeerView | None
+) -> dict[str, np.ndarray]:
+    if crop is None or view is None:
+        return {
+            "planes": np.zeros((*CROP_SHAPE, 2), np.uint8),
+            "grades": np.zeros(MAP_SHAPE, np.uint8),
+            "cells": np.zeros(MAP_SHAPE, bool),
+            "is_photo": np.array(False),
+        }
+    is_photo = crop.kind == "photo"
+    return {
+        "planes": crop.planes,
+        "grades": _grades(image, frame.size, crop, view if is_photo else None, view.print),
+        "cells": crop.cells,
+        "is_photo": np.array(is_photo),
+    }
 
 
 def _map_file(image: LabelledImage) -> Path:

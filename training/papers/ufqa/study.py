@@ -32,6 +32,7 @@ ABLATIONS = {
     "UFQA without the regional head": Variant(regional=False),
 }
 _LOW_QUALITY = 40  # where the paper divides its t-SNE figure; also the bundle's threshold
+_FAIR_QUALITY = 50  # the bundle's threshold for enrolment
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,12 @@ def run_study(study: Study, out: Path) -> tuple[Path, QualityTrial]:
     }
 
     readings = {name: _read(run, model, held_out) for name, model in models.items()}
-    row_of = {image: row for row, image in enumerate(held_out.images)}
-    order = [row_of[image] for image in study.test.images]
     plan = TrialPlan(study.test.images, given_scores=study.test.given_scores)
     trial, _ = run_trial(plan, Assessor(study.test.model), Matcher(study.test.model))
-    predicted = {name: scores[order] for name, (scores, _) in readings.items()}
+    predicted = {
+        name: _lowest_by_image(scores, held_out, study.test.images)
+        for name, (scores, _) in readings.items()
+    }
     trial = replace(trial, qualities=trial.qualities | predicted)
 
     parts = [
@@ -74,12 +76,19 @@ def run_study(study: Study, out: Path) -> tuple[Path, QualityTrial]:
     with new_folder(out / "bundle") as folder:
         writer = BundleWriter(folder)
         writer.copy_networks(Bundle(study.training.model), ("finder", "ridges"))
-        export_network(
-            writer, "quality", models[FULL], [samples.planes.rows[r] for r in samples.labelled]
-        )
-        writer.set_thresholds("quality", {"acceptable": _LOW_QUALITY})
+        crops = [samples.planes.rows[row] for row in samples.labelled]
+        export_network(writer, "quality", models[FULL], crops, outputs=("score", "map"))
+        writer.set_thresholds("quality", {"acceptable": _LOW_QUALITY, "enrolment": _FAIR_QUALITY})
         writer.note_training({"quality": f"UFQA on {len(samples.labelled)} captures, {schedule}"})
     return out / "report.html", trial
+
+
+def _lowest_by_image(scores: np.ndarray, data: Samples, images: list[LabelledImage]) -> np.ndarray:
+    """An image scores what its worst finger does, as in an `Assessment`."""
+    number_of = {image: number for number, image in enumerate(images)}
+    lowest = np.full(len(images), np.inf)
+    np.minimum.at(lowest, [number_of[image] for image in data.images], scores)
+    return lowest
 
 
 def _check_apart(training: list[LabelledImage], test: list[LabelledImage]) -> None:
@@ -91,7 +100,7 @@ def _check_apart(training: list[LabelledImage], test: list[LabelledImage]) -> No
 
 @torch.no_grad()
 def _read(run: Run, model: QualityPredictor, data: Samples) -> tuple[np.ndarray, np.ndarray]:
-    """Each image's score, and its pooled features."""
+    """Each finger's score, and its pooled features."""
     scores, pooled = [], []
     for rows in np.array_split(np.arange(len(data.images)), len(data.images) // 32 + 1):
         planes = data.planes[rows].to(run.device)
