@@ -2,18 +2,19 @@
 
 import tempfile
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
-from data import arguments, print_sets
+from data import arguments, print_sets, score_bands, utility_with_interval
 
 import edgefq
 from edgefq.evaluation.datasets import LabelledImage, read_dataset
-from edgefq.evaluation.discard import Discarding, utility
+from edgefq.evaluation.discard import Discarding
 from edgefq.evaluation.nbis import bozorth3
 from edgefq.evaluation.quality_trial import NIST_MEASURES, OWN_MEASURES, measure_images
-from edgefq.evaluation.trials import PairScores, choose_pairs, enrol, score_pairs
+from edgefq.evaluation.trials import PairScores, choose_pairs, enrol, finger_numbers, score_pairs
 
 RIDGES_ACROSS = 45  # of these photos, which are cropped to the tip
 
@@ -106,7 +107,8 @@ def report_harms(assessor, matcher, originals: list[LabelledImage], scratch: Pat
     def utilities(chosen: np.ndarray, matchers) -> str:
         lower = {name: quality[mated[chosen]].min(1) for name, quality in qualities.items()}
         trials = {k: [Discarding(failed[j][chosen], x) for j in matchers] for k, x in lower.items()}
-        return ", ".join(f"{name} {utility(each):.3f}" for name, each in trials.items())
+        fingers = [finger_numbers(images)[mated[chosen, 0]]] * len(matchers)
+        return ", ".join(f"{k} {utility_with_interval(x, fingers)}" for k, x in trials.items())
 
     means = np.maximum(qualities["edgefq"], 0).reshape(-1, count).mean(1)
     step = mated[:, 0] // count
@@ -116,11 +118,11 @@ def report_harms(assessor, matcher, originals: list[LabelledImage], scratch: Pat
     for judge in failed:
         print(f"all, by {judge} (FNMR {failed[judge].mean():.0%}): {utilities(step >= 0, [judge])}")
     print(f"all, by both: {utilities(step >= 0, failed)}")
-    for low, high in ((0, 10), (10, 20), (20, 30), (30, 40), (40, 50), (50, 101)):
+    for low, high in pairwise(score_bands(assessor)):
         lower = np.maximum(qualities["edgefq"][mated].min(1), 0)
         band = (lower >= low) & (lower < high)
         rates = ", ".join(f"{judge} {x[band].mean():.0%}" for judge, x in failed.items())
-        print(f"scores {low} to {high - 1}: {band.sum()} pairs, FNMR {rates}")
+        print(f"scores {low:g} to {high - 1:g}: {band.sum()} pairs, FNMR {rates}")
 
 
 def report_harmless(assessor, title: str, paths: list[Path]) -> None:
@@ -149,6 +151,8 @@ def report_maps(assessor, title: str, paths: list[Path]) -> None:
         fills = {"blurred": cv2.GaussianBlur(image, (0, 0), width / 40), "covered": np.uint8(110)}
         for name, fill in fills.items():
             result = assessor.assess(np.where(distance[..., None] < 0.2, fill, image), color="bgr")
+            if not result.fingers:  # too little is left of a small print
+                continue
             after, still_on = in_image(result.fingers[0], distance.shape)
             moved = abs(after - before)[elsewhere & still_on].mean()
             changes[name].append((before[inside].mean(), after[inside].mean(), moved))
