@@ -18,7 +18,7 @@ from edgefq_training.synth.video import RATE, approach
 
 def generated(seed: int, gesture: str, width: int, shape=(720, 960)) -> np.ndarray:
     digits = masters(seed, DIGITS, torch.device("cpu")).transpose(0, 1)
-    made = scenes(seed, Shot(shape, gesture, width, harm=0), digits)
+    made = scenes(seed, Shot(shape, gesture, width, degradation=0), digits)
     return made.rgb[0].permute(1, 2, 0).numpy().copy()
 
 

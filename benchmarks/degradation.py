@@ -57,7 +57,7 @@ def turned(image, degrees):
     return cv2.warpAffine(image, matrix, enlarged, flags=cv2.INTER_CUBIC, borderValue=ground)
 
 
-HARMS = {
+DEGRADATIONS = {
     "blur": (blurred, (0.15, 0.3, 0.45, 0.6)),
     "motion": (shaken, (0.5, 1, 1.5, 2.5)),
     "noise": (noisy, (10, 20, 40, 70)),
@@ -74,17 +74,17 @@ HARMLESS = {
 }
 
 
-def report_harms(assessor, matcher, originals: list[LabelledImage], scratch: Path) -> None:
-    """Each harmed photo is a probe against the untouched other photos of its finger.
+def report_degradations(assessor, matcher, originals: list[LabelledImage], scratch: Path) -> None:
+    """Each degraded photo is a probe against the untouched other photos of its finger.
 
     The matchers' thresholds come from the non-mated pairs of untouched photos.
     """
     count, images = len(originals), list(originals)
-    for name, (harm, levels) in HARMS.items():
+    for name, (degrade, levels) in DEGRADATIONS.items():
         for level in levels:
             for image in originals:
                 path = scratch / f"{name}-{level}-{image.path.stem}.bmp"
-                cv2.imwrite(str(path), harm(cv2.imread(str(image.path)), level))
+                cv2.imwrite(str(path), degrade(cv2.imread(str(image.path)), level))
                 images.append(replace(image, path=path))
     measures = NIST_MEASURES | OWN_MEASURES
     qualities, minutiae = measure_images(assessor, images, measures, "photo", with_minutiae=True)
@@ -112,7 +112,7 @@ def report_harms(assessor, matcher, originals: list[LabelledImage], scratch: Pat
 
     means = np.maximum(qualities["edgefq"], 0).reshape(-1, count).mean(1)
     step = mated[:, 0] // count
-    for number, name in enumerate(HARMS):
+    for number, name in enumerate(DEGRADATIONS):
         steps = [0, *range(4 * number + 1, 4 * number + 5)]
         print(f"{name}: scores {means[steps].round(1)}; {utilities(np.isin(step, steps), failed)}")
     for judge in failed:
@@ -181,4 +181,4 @@ if __name__ == "__main__":
     for title in ("fingertips", "prints"):
         report_maps(assessor, title, groups[title])
     with tempfile.TemporaryDirectory() as scratch:
-        report_harms(assessor, edgefq.Matcher(**settings), tips, Path(scratch))
+        report_degradations(assessor, edgefq.Matcher(**settings), tips, Path(scratch))

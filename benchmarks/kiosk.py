@@ -29,7 +29,9 @@ FRAME_SECONDS = 1 / 15
 def report_hands(assessor: edgefq.Assessor) -> None:
     digits, verdicts = masters(0, DIGITS, torch.device("cpu")).transpose(0, 1), Counter()
     for seed in range(100):
-        made = scenes(seed, Shot((360, 480), ("together", "apart")[seed % 2], 50, harm=0), digits)
+        made = scenes(
+            seed, Shot((360, 480), ("together", "apart")[seed % 2], 50, degradation=0), digits
+        )
         fingers = assessor.assess(made.rgb[0].permute(1, 2, 0).numpy().copy(), color="rgb").fingers
         if len(fingers) == 4:
             x, y = fingers[0].polygon.mean(0).astype(int)

@@ -16,7 +16,7 @@ from edgefq_training.synth.masters import masters
 from edgefq_training.synth.scenes import random_shot, scenes
 from edgefq_training.synth.skin import MONK_TONES
 
-SHAPE, HARM = (540, 720), 0.5
+SHAPE, DEGRADATION = (540, 720), 0.5
 
 
 def tips_found(assessor: edgefq.Assessor, made) -> list[tuple[float, int]]:
@@ -40,7 +40,7 @@ if __name__ == "__main__":
     assessor, rng = edgefq.Assessor(given.model), np.random.default_rng(22)
     by_tone = [[] for _ in MONK_TONES]
     for _ in range(given.scenes):
-        shot, seed = random_shot(rng, SHAPE, HARM), int(rng.integers(2**62))
+        shot, seed = random_shot(rng, SHAPE, DEGRADATION), int(rng.integers(2**62))
         shot = replace(shot, gesture=shot.gesture or "finger", even_noise=True)
         digits = masters(seed, DIGITS, torch.device("cpu")).transpose(0, 1)
         for tone, found in enumerate(by_tone, 1):

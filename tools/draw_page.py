@@ -20,7 +20,7 @@ WALL = torch.tensor([52.0, 62, 78])[:, None, None]  # plain, so that the outline
 HALF_HELD = "parseFloat(document.getElementById('progress').style.strokeDashoffset) < 0.5"
 
 digits = masters(SEED, DIGITS, torch.device("cpu")).transpose(0, 1)
-hand = scenes(SEED, Shot((1080, 1920), "together", 230, harm=0, tone=6), digits)
+hand = scenes(SEED, Shot((1080, 1920), "together", 230, degradation=0, tone=6), digits)
 rgb = torch.lerp(WALL, hand.rgb[0].float(), hand.hand[0]).byte().permute(1, 2, 0).numpy().copy()
 command = [sys.executable, "-m", "edgefq", "serve", "--port=0", "--fingers=4", "--hand=right"]
 with (

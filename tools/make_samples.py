@@ -19,7 +19,7 @@ SEED = 3
 
 # Every digit gets the same ridges, so that the photo and the prints are of one finger.
 master = masters(SEED, 1, CPU)
-shot = Shot((1080, 1920), "finger", finger_width=340, harm=0, tone=6)
+shot = Shot((1080, 1920), "finger", finger_width=340, degradation=0, tone=6)
 photo = scenes(SEED, shot, master.expand(1, DIGITS, -1, -1)).rgb[0].permute(1, 2, 0).numpy()
 cv2.imwrite(str(FOLDER / "finger.jpg"), photo[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])
 

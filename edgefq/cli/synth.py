@@ -17,7 +17,10 @@ def synth(
     ] = "scene",
     fingers: Annotated[int, typer.Option(min=1, help="Identities; for scenes, hands.")] = 10,
     impressions: Annotated[int, typer.Option(min=1, help="Images of each.")] = 4,
-    harm: Annotated[float, typer.Option(min=0, max=1, help="How poor a capture may be.")] = 0.5,
+    degradation: Annotated[
+        float,
+        typer.Option("--degradation", "--harm", min=0, max=1, help="How poor a capture may be."),
+    ] = 0.5,
     size: Annotated[
         tuple[int, int], typer.Option(min=128, max=4096, help="A scene's width and height.")
     ] = (1280, 720),
@@ -26,6 +29,6 @@ def synth(
 ) -> None:
     """Generate labelled prints or photos, with clean ground truth, masks and a manifest."""
     dataset = require("edgefq_training.synth.dataset", extra="synth")
-    request = dataset.Request(kind, fingers, impressions, harm, size[::-1], seed)
+    request = dataset.Request(kind, fingers, impressions, degradation, size[::-1], seed)
     dataset.write_dataset(out, request, device)
     print(f"Wrote {fingers * impressions} images and their manifest to {out}")

@@ -25,7 +25,7 @@ def store_scene(name, folder):
     gesture, *numbers = name.split("-")
     width, seed, tone, rows, columns, person = map(int, numbers)
     digits = masters(person, DIGITS, torch.device("cpu")).transpose(0, 1)
-    made = scenes(seed, Shot((rows, columns), gesture, width, harm=0, tone=tone), digits)
+    made = scenes(seed, Shot((rows, columns), gesture, width, degradation=0, tone=tone), digits)
     picture = Image.fromarray(made.rgb[0].permute(1, 2, 0).numpy())
     has_ridges = width >= WIDTH_WITH_RIDGES and gesture != "tip"
     picture.save(folder / f"{name}.avif", quality=62 if has_ridges else 35, speed=7)

@@ -33,7 +33,7 @@ def test_varied_scenes_are_seeded_and_label_the_raised_digits(gesture, digits):
 def test_a_folder_of_photos_gives_a_quarter_of_the_backdrops(tmp_path):
     cv2.imwrite(str(tmp_path / "green.png"), np.full((90, 60, 3), (0, 200, 0), np.uint8))
     photos = backdrop_photos(backdrop_files(tmp_path), CPU)
-    made = scenes(2, Shot((32, 48), None, 10, harm=0, varied=True), FLAT, photos)
+    made = scenes(2, Shot((32, 48), None, 10, degradation=0, varied=True), FLAT, photos)
     red, green, blue = made.rgb.float().mean((2, 3)).T
     assert ((green > 60) & (red + blue < 3)).sum() == 2 and not made.tip.any()
 

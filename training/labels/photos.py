@@ -53,8 +53,10 @@ class Photo:
 def careful_photos(rng: Rng, skin: Tensor, count: int) -> tuple[list[Photo], Capture]:
     """`skin` holds the three planes of one finger, or of `count`."""
     draw = new_draw(rng, _SHAPE, count)
-    harm = 0.25 * draw.uniform() ** 2
-    capture = phone_photo(draw, skin.expand(count, -1, -1, -1), draw.normal(0.08), PHOTO_ZOOM, harm)
+    severity = 0.25 * draw.uniform() ** 2
+    capture = phone_photo(
+        draw, skin.expand(count, -1, -1, -1), draw.normal(0.08), PHOTO_ZOOM, severity
+    )
     # Pale skin in good light is brighter than the generator makes it, and is no fault.
     lift = 1 - draw.chance(0.3) * draw.uniform(0.2, 0.65)
     gray = 255 * (capture.gray.clamp(1, 255) / 255) ** lift

@@ -111,14 +111,14 @@ def real_prints(rng: Rng, runtime: Runtime, probe: Path, other: Path) -> Group |
     darkest, paper = np.percentile(original, [1, 98]).tolist()
     ink = ((paper - as_levels(original)) / (paper - darkest + 1)).clamp(0, 1)
     clean = (blur(as_levels(enhanced), 5.0) - as_levels(enhanced)) * (2 / 255)
-    harm, dry = draw.uniform(), None
+    degradation, dry = draw.uniform(), None
     if rng.random() < 0.4:
-        gray = sensed(draw, ink ** draw.log_uniform(0.4, 2.5) * inside, inside, zoom, harm)
+        gray = sensed(draw, ink ** draw.log_uniform(0.4, 2.5) * inside, inside, zoom, degradation)
     else:
         local, dry = blur(ink, 5.0), draw.chance(0.5)
         ridges = (ink - local) / (1.4 * blur((ink - local) ** 2, 6.0).abs().sqrt() + 0.03)
         tidied = torch.lerp(ridges.clamp(-1, 1), clean, draw.uniform(0, 0.8))
-        gray = live_scan(draw, tidied, inside * step(12 * local - 0.7), zoom, harm, dry)
+        gray = live_scan(draw, tidied, inside * step(12 * local - 0.7), zoom, degradation, dry)
     gray[:1], inside[:1] = as_levels(original), 1  # one stays as it is
 
     truth = planes_of(clean * inside, as_levels(maps.near_core(clean[0, 0].numpy(), zoom)))
@@ -128,13 +128,18 @@ def real_prints(rng: Rng, runtime: Runtime, probe: Path, other: Path) -> Group |
 
 
 def pressed_lines(
-    draw: Draw, lines: Tensor, inside: Tensor, zoom: float, harm: Tensor, dry: Tensor | None = None
+    draw: Draw,
+    lines: Tensor,
+    inside: Tensor,
+    zoom: float,
+    degradation: Tensor,
+    dry: Tensor | None = None,
 ) -> Tensor:
     """Fingers and mere patterns both come this way, or the look alone would tell them apart."""
     way = draw.shared.random()
     if way < 0.12:
         return plainly_drawn(draw, lines, inside)
-    gray = (live_scan if way < 0.72 else contact_print)(draw, lines, inside, zoom, harm, dry)
+    gray = (live_scan if way < 0.72 else contact_print)(draw, lines, inside, zoom, degradation, dry)
     return written_on(draw, gray, zoom, share=0.04)
 
 

@@ -1,7 +1,7 @@
 """Captures as users really make them, with every degradation mixed in at its own rate.
 
 `fingers` holds three planes for each: the ridges to show, the clean ones, and where there are any.
-`zoom` is the image's pixels per master pixel, and `harm` runs from 0, a careful capture, to 1.
+`zoom` is the image's pixels per master pixel. `degradation` runs from 0, a careful capture, to 1.
 """
 
 from collections.abc import Callable
@@ -32,7 +32,9 @@ class Capture:
     trust: Tensor  # in the truth's phase, for each image
 
 
-def phone_photo(draw: Draw, fingers: Tensor, turn: Tensor, zoom: float, harm: Tensor) -> Capture:
+def phone_photo(
+    draw: Draw, fingers: Tensor, turn: Tensor, zoom: float, degradation: Tensor
+) -> Capture:
     """Already mirrored, so that it lies as the finger's print does."""
     place = rolled_and_pitched(draw, photographed(draw, zoom, turn, _PHOTO_SCATTER))
     ridges, truth, present = sample(fingers, place.x, place.y).split(1, dim=1)
@@ -44,7 +46,7 @@ def phone_photo(draw: Draw, fingers: Tensor, turn: Tensor, zoom: float, harm: Te
     polarity = (2 * draw.chance(0.75) - 1) * (1 - 2 * reversal)
     ridges = ridges - creases(draw, zoom) * draw.chance(0.35) * draw.uniform(0.5, 2)
 
-    gray = fingerphoto(draw, ridges * polarity, place, zoom, harm)
+    gray = fingerphoto(draw, ridges * polarity, place, zoom, degradation)
     gray = phone_processed(draw, partly_shadowed(draw, gray, zoom, share=0.2), zoom)
     mask = blur(place.inside, 4.0 * zoom) > draw.uniform(0.2, 0.97)
     inside = place.inside * present * mask
@@ -56,7 +58,7 @@ def field_print(
     fingers: Tensor,
     turn: Tensor,
     zoom: float,
-    harm: Tensor,
+    degradation: Tensor,
     sensor: Sensor = contact_print,
 ) -> Capture:
     """Strangers' prints share writing, ruled lines and a window's shape, which must not count."""
@@ -65,7 +67,7 @@ def field_print(
     ridges, truth, present = sample(fingers, place.x, place.y).split(1, dim=1)
     touching = place.inside * present
 
-    gray = written_on(draw, sensor(draw, ridges, touching, zoom, harm), zoom, share=0.1)
+    gray = written_on(draw, sensor(draw, ridges, touching, zoom, degradation), zoom, share=0.1)
     gray = blur(gray, draw.chance(0.12) * draw.uniform(0.8, 2.2) * zoom)
     gray = jpeg(draw, gray, draw.log_uniform(3, 30), share=0.15)
     mask = sensor_window(draw, zoom, small_share=0.15)

@@ -28,34 +28,39 @@ def clean_ink(ridges: Tensor, inside: Tensor) -> Tensor:
 
 
 def contact_print(
-    draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Tensor, dry: Tensor | None = None
+    draw: Draw,
+    ridges: Tensor,
+    inside: Tensor,
+    zoom: float,
+    degradation: Tensor,
+    dry: Tensor | None = None,
 ) -> Tensor:
-    """Grey levels, dark on ridges. `harm` runs from 0, a careful impression, to 1.
+    """Grey levels, dark on ridges. `degradation` runs from 0, a careful impression, to 1.
 
-    `dry` is 1 where that harm is dry skin and 0 where it is wet; by default chance decides.
+    `dry` is 1 where that degradation is dry skin and 0 where it is wet; by default chance decides.
     """
     dry = draw.chance(0.53) if dry is None else dry
     # Negative pressure is dry skin, whose ridges break up; positive is wet, and they merge.
-    pressure = 0.15 + draw.normal(0.12) + harm * draw.uniform() * (1.15 - 2.45 * dry)
-    patches = draw.field(45 * zoom) * (0.08 + harm * draw.uniform(0, 0.6))
-    blotches = draw.field(10 * zoom) * (0.04 + harm * draw.uniform(0, 0.35))
+    pressure = 0.15 + draw.normal(0.12) + degradation * draw.uniform() * (1.15 - 2.45 * dry)
+    patches = draw.field(45 * zoom) * (0.08 + degradation * draw.uniform(0, 0.6))
+    blotches = draw.field(10 * zoom) * (0.04 + degradation * draw.uniform(0, 0.35))
     beads = draw.field(2.2 * zoom)
-    grain = beads * (0.1 + (0.15 + harm) * draw.uniform(0, 0.55))
+    grain = beads * (0.1 + (0.15 + degradation) * draw.uniform(0, 0.55))
     pores = (beads - 1.5).clamp(min=0) * draw.uniform(0, 2.5)
     folds = creases(draw, zoom) * draw.uniform(1, 3)
-    smeared = step(draw.field(38 * zoom) * 1.2 - 3.2 + 3.4 * harm * draw.uniform())
+    smeared = step(draw.field(38 * zoom) * 1.2 - 3.2 + 3.4 * degradation * draw.uniform())
     relief = ridges * (1 - smeared) + pressure + patches + blotches + grain - pores - folds
     relief = relief - (1 - inside) * (1.5 + pressure)
     ink = torch.sigmoid(relief * draw.log_uniform(1.5, 7)) * step(4 * inside - 0.5)
     ink = ink * (1 - draw.uniform(0, 0.3) * torch.sigmoid(2 * (draw.field(30 * zoom) - pressure)))
-    return sensed(draw, ink, inside, zoom, harm)
+    return sensed(draw, ink, inside, zoom, degradation)
 
 
-def sensed(draw: Draw, ink: Tensor, inside: Tensor, zoom: float, harm: Tensor) -> Tensor:
+def sensed(draw: Draw, ink: Tensor, inside: Tensor, zoom: float, degradation: Tensor) -> Tensor:
     """A sensor's optics, dirt, tone curve and noise, applied to ink coverage from 0 to 1."""
     residue = step(draw.field(3 * zoom) + draw.field(50 * zoom) - 2) * draw.uniform(0, 0.35)
     ink = torch.maximum(ink, residue * draw.chance(0.3))
-    softness = draw.uniform(0.3, 0.8) + harm * draw.chance(0.35) * draw.uniform(0, 1.0)
+    softness = draw.uniform(0.3, 0.8) + degradation * draw.chance(0.35) * draw.uniform(0, 1.0)
     ink = blur(ink, softness * zoom)
     haze = inside * draw.chance(0.4) * draw.uniform(0, 0.45)
     ink = ink * (1 - haze) + haze
@@ -63,18 +68,23 @@ def sensed(draw: Draw, ink: Tensor, inside: Tensor, zoom: float, harm: Tensor) -
     white = draw.chance(0.45)
     paper = torch.lerp(draw.uniform(95, 250), draw.uniform(248, 268), white)
     paper = paper * (1 + (1 - white) * draw.uniform(0, 0.08) * draw.field(110 * zoom))
-    depth = draw.uniform(0.55, 1.05) * (1 - 0.7 * harm * draw.chance(0.3) * draw.uniform())
-    noise = draw.log_uniform(0.6, 5) * (1 + 2.5 * harm * draw.chance(0.3))
+    depth = draw.uniform(0.55, 1.05) * (1 - 0.7 * degradation * draw.chance(0.3) * draw.uniform())
+    noise = draw.log_uniform(0.6, 5) * (1 + 2.5 * degradation * draw.chance(0.3))
     return paper * (1 - depth * ink) + noise * draw.noise()
 
 
 def live_scan(
-    draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, harm: Tensor, dry: Tensor | None = None
+    draw: Draw,
+    ridges: Tensor,
+    inside: Tensor,
+    zoom: float,
+    degradation: Tensor,
+    dry: Tensor | None = None,
 ) -> Tensor:
     """Like `contact_print`, but dry ridges break into dots and wet valleys fill with grey."""
     dry = draw.chance(0.5) if dry is None else dry
     amount = draw.uniform(0.3, 1.3) + draw.field(70 * zoom) * draw.uniform(0.1, 0.5)
-    amount = (harm * amount).clamp(0, 1.4)
+    amount = (degradation * amount).clamp(0, 1.4)
     pressure = 0.1 + amount * torch.lerp(draw.uniform(0.4, 1), -draw.uniform(0.3, 0.8), dry)
     pressure = pressure + draw.normal(0.15) + draw.field(9 * zoom) * draw.uniform(0.03, 0.2)
     beads = draw.field(draw.shared.uniform(2.2, 4.2) * zoom)
@@ -85,7 +95,7 @@ def live_scan(
     ink = torch.sigmoid(relief * draw.log_uniform(1.5, 6)) * step(4 * inside - 0.5)
     ink = ink * (1 - dry * amount * draw.uniform(0, 0.6))
     fill = (1 - dry) * (amount * draw.uniform(0, 0.8)).clamp(max=0.92) * inside
-    return sensed(draw, ink * (1 - fill) + fill, inside, zoom, 0.5 * harm)
+    return sensed(draw, ink * (1 - fill) + fill, inside, zoom, 0.5 * degradation)
 
 
 def written_on(draw: Draw, gray: Tensor, zoom: float, share: float) -> Tensor:

@@ -33,7 +33,7 @@ class Request:
     kind: Literal["contact", "photo", "scene"]
     fingers: int
     impressions: int
-    harm: float
+    degradation: float
     scene_shape: Shape
     seed: int
 
@@ -76,7 +76,7 @@ def _impressions(run: Run, request: Request, finger: int) -> Iterator[_Sample]:
         count = min(_BATCH, request.impressions - start)
         seed = run.seed_for(request.kind, finger * request.impressions + start)
         draw = Draw(seed, count, _SHAPES[request.kind], run.device)
-        harm, turn = request.harm * draw.uniform(), draw.normal(0.15)
+        degradation, turn = request.degradation * draw.uniform(), draw.normal(0.15)
         contact = request.kind == "contact"
         place = (
             pressed(draw, PRINT_ZOOM, turn, offset=18)
@@ -85,9 +85,9 @@ def _impressions(run: Run, request: Request, finger: int) -> Iterator[_Sample]:
         )
         ridges = sample(master.expand(count, -1, -1, -1), place.x, place.y)
         if contact:
-            gray = contact_print(draw, ridges, place.inside, PRINT_ZOOM, harm)
+            gray = contact_print(draw, ridges, place.inside, PRINT_ZOOM, degradation)
         else:
-            gray = fingerphoto(draw, ridges, place, PRINT_ZOOM, harm)
+            gray = fingerphoto(draw, ridges, place, PRINT_ZOOM, degradation)
         clean = clean_ink(ridges, place.inside)
         images = to_bytes(torch.stack([gray, clean, 255 * place.inside], 1))
         for path, clean, mask in images if contact else images.flip(-1):
@@ -100,7 +100,7 @@ def _scenes(run: Run, request: Request, hand: int) -> Iterator[_Sample]:
     digits = masters(run.seed_for("hand", hand), DIGITS, run.device).transpose(0, 1)
     for impression in range(request.impressions):
         rng = np.random.default_rng(run.seed_for("scene", hand * request.impressions + impression))
-        shot = random_shot(rng, request.scene_shape, request.harm)
+        shot = random_shot(rng, request.scene_shape, request.degradation)
         shot = replace(shot, gesture=shot.gesture or "finger", tone=hand % 10 + 1)
         made = scenes(int(rng.integers(2**62)), shot, digits)
         tips = ((made.tip > 0.5) * (made.digit + 1)).byte()

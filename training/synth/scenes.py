@@ -39,7 +39,7 @@ class Shot:
     shape: Shape
     gesture: Gesture | None  # None leaves the backdrop empty
     finger_width: float  # pixels
-    harm: float = 1  # 0 is well lit, sharp and well framed
+    degradation: float = 1  # 0 is well lit, sharp and well framed
     tone: int | None = None  # a Monk tone from 1 to 10; None draws one for each scene
     even_noise: bool = False  # noise follows the skin's brightness, so no tone's ridges suffer more
     varied: bool = False  # the wider range of hands and backdrops that the finder learns from
@@ -58,12 +58,12 @@ class Scenes:
 
 
 def random_shot(
-    rng: np.random.Generator, shape: Shape, harm: float = 1, gestures: Gestures = _GESTURES
+    rng: np.random.Generator, shape: Shape, degradation: float = 1, gestures: Gestures = _GESTURES
 ) -> Shot:
     shares = [share for share, _, _ in gestures.values()]
     gesture, (_, low, high) = list(gestures.items())[rng.choice(len(shares), p=shares)]
     width = min(shape) * math.exp(rng.uniform(math.log(low), math.log(high)))
-    return Shot(shape, gesture, width, harm)
+    return Shot(shape, gesture, width, degradation)
 
 
 def scenes(seed: int, shot: Shot, masters: Tensor, photos: Tensor | None = None) -> Scenes:
@@ -72,7 +72,7 @@ def scenes(seed: int, shot: Shot, masters: Tensor, photos: Tensor | None = None)
     Varied scenes take some of their backdrops from `photos`.
     """
     draw, rng = Draw(seed, len(masters), shot.shape, masters.device), np.random.default_rng(seed)
-    width, jitter = shot.finger_width, 0.3 + 0.7 * shot.harm
+    width, jitter = shot.finger_width, 0.3 + 0.7 * shot.degradation
     gesture = shot.gesture or "fist"
     hands = [posed_hand(rng, gesture, width, shot.shape, jitter, shot.varied) for _ in masters]
     warp = draw.field(2.2 * width, channels=2) * draw.uniform(0, 0.13) if shot.varied else 0
@@ -80,8 +80,8 @@ def scenes(seed: int, shot: Shot, masters: Tensor, photos: Tensor | None = None)
     hand = surface.cover * (shot.gesture is not None)
 
     tones = torch.tensor([shot.tone or rng.integers(1, 11) for _ in masters])
-    skin = lit_skin(draw, surface, tones, shot.harm)
-    skin = skin * ridge_relief(draw, surface, masters, shot.harm)
+    skin = lit_skin(draw, surface, tones, shot.degradation)
+    skin = skin * ridge_relief(draw, surface, masters, shot.degradation)
     if shot.varied:
         skin = marked(draw, surface, skin)
     skin_level = ((skin * hand).sum((2, 3), True) + 100) / (hand.sum((2, 3), True) + 1)
@@ -109,20 +109,24 @@ def _shadowed_backdrop(
     behind = torch.lerp(
         behind,
         behind * wanted / behind.mean((2, 3), True).clamp(min=0.1),
-        draw.chance(0.2 * shot.harm),
+        draw.chance(0.2 * shot.degradation),
     )
     return behind * (1 - shadow * draw.chance(0.55) * draw.uniform(0.15, 0.8))
 
 
 def _exposed(draw: Draw, rgb: Tensor, shot: Shot, noise: Tensor | float) -> Tensor:
-    harm = shot.harm
-    gain = (draw.normal(0.15 * harm) + draw.normal(0.02 + 0.035 * harm, channels=3)).exp()
-    gain = gain * (1 - draw.chance(0.15 * harm) * draw.uniform(0.4, 0.82))
-    gain = gain * (1 + draw.chance(0.12 * harm) * draw.uniform(0.1, 0.6))
-    defocus = 0.35 + draw.chance(0.25 * harm) * draw.log_uniform(0.005, 0.07) * shot.finger_width
-    shake = draw.chance(0.1 * harm) * draw.uniform(0, 0.25) * shot.finger_width
+    degradation = shot.degradation
+    gain = (
+        draw.normal(0.15 * degradation) + draw.normal(0.02 + 0.035 * degradation, channels=3)
+    ).exp()
+    gain = gain * (1 - draw.chance(0.15 * degradation) * draw.uniform(0.4, 0.82))
+    gain = gain * (1 + draw.chance(0.12 * degradation) * draw.uniform(0.1, 0.6))
+    defocus = (
+        0.35 + draw.chance(0.25 * degradation) * draw.log_uniform(0.005, 0.07) * shot.finger_width
+    )
+    shake = draw.chance(0.1 * degradation) * draw.uniform(0, 0.25) * shot.finger_width
     margin = min(shot.shape) // 16  # keeps one edge from blurring into the opposite one
     padded = F.pad(rgb * gain, (margin,) * 4, "replicate")
     rgb = filtered(padded, lens_response(draw, padded, defocus, shake))
     rgb = rgb[..., margin : margin + shot.shape[0], margin : margin + shot.shape[1]]
-    return rgb + draw.noise() * noise * draw.log_uniform(0.3, 1.2 + 2 * harm)
+    return rgb + draw.noise() * noise * draw.log_uniform(0.3, 1.2 + 2 * degradation)

@@ -28,7 +28,7 @@ MONK_TONES = (
 _MASTER_WIDTH = RIDGES_ACROSS_A_FINGER * RIDGE_PERIOD  # of a finger, in a master's pixels
 
 
-def lit_skin(draw: Draw, surface: Surface, tones: Tensor, harm: float) -> Tensor:
+def lit_skin(draw: Draw, surface: Surface, tones: Tensor, degradation: float) -> Tensor:
     """RGB levels, for Monk tones from 1 to 10."""
     colour = draw.colour
     width, tube = surface.finger_width, surface.tube
@@ -58,7 +58,7 @@ def lit_skin(draw: Draw, surface: Surface, tones: Tensor, harm: float) -> Tensor
     shine = (
         (lit - 0.85).clamp(0, 0.3)
         * step(draw.field(0.4 * width))
-        * draw.log_uniform(20, 200 + 200 * harm)
+        * draw.log_uniform(20, 200 + 200 * degradation)
     )
     return albedo * shade + shine
 
@@ -80,7 +80,7 @@ def _folds(draw: Draw, surface: Surface, width: float) -> Tensor:
     return uneven * (folds * (tip_length > 0) + lines * palm * draw.uniform(0, 0.35))
 
 
-def ridge_relief(draw: Draw, surface: Surface, masters: Tensor, harm: float) -> Tensor:
+def ridge_relief(draw: Draw, surface: Surface, masters: Tensor, degradation: float) -> Tensor:
     """A factor on the skin's brightness."""
     zoom = surface.finger_width / _MASTER_WIDTH
     resolved = min(zoom * RIDGE_PERIOD - 2, 1)  # a sensor loses ridges finer than two pixels
@@ -95,5 +95,5 @@ def ridge_relief(draw: Draw, surface: Surface, masters: Tensor, harm: float) -> 
     y = (surface.from_end - tube["tip_length"] / 2) / zoom
     y = height / 2 - ((y + height / 2) % (2 * height) - height).abs()  # repeats down the finger
     ridges = sample(torch.cat(masters.split(1, 1), 3), x, y) * (tube["back"] == 0)
-    contrast = draw.log_uniform(0.06 - 0.04 * harm, 0.11) * resolved
+    contrast = draw.log_uniform(0.06 - 0.04 * degradation, 0.11) * resolved
     return mottle + contrast * skin_relief(draw, ridges, across, zoom)

@@ -70,15 +70,15 @@ def _blurred(original: Original, rng: Rng) -> np.ndarray:
 
 def _rescanned(original: Original, rng: Rng) -> np.ndarray:
     draw = Draw(int(rng.integers(2**62)), 1, (400, 320), _CPU)
-    harm, skin = draw.uniform(0, 0.9), _skin(original, rng)
-    made = field_print(draw, skin, draw.normal(0.12), PRINT_ZOOM, harm, live_scan)
+    degradation, skin = draw.uniform(0, 0.9), _skin(original, rng)
+    made = field_print(draw, skin, draw.normal(0.12), PRINT_ZOOM, degradation, live_scan)
     return to_bytes(made.gray)[0, 0].numpy()
 
 
 def _photo(original: Original, rng: Rng) -> np.ndarray:
     draw = Draw(int(rng.integers(2**62)), 1, (448, 352), _CPU)
-    harm, skin = draw.uniform() ** 3, _skin(original, rng)
-    made = phone_photo(draw, skin, draw.normal(0.08), _PHOTO_ZOOM, harm)
+    degradation, skin = draw.uniform() ** 3, _skin(original, rng)
+    made = phone_photo(draw, skin, draw.normal(0.08), _PHOTO_ZOOM, degradation)
     return to_bytes(made.gray)[0, 0].flip(1).numpy()
 
 
