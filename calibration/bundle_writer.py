@@ -11,7 +11,7 @@ import onnx
 from edgefq.runtime.backends import TENSORRT_INT8, WINOGRAD_INT8
 from edgefq.runtime.backends.known_answers import reference_answers
 from edgefq.runtime.bundle import CONTRACT, FORMAT_VERSION, MANIFEST, Bundle, file_digest, short_id
-from edgefq.runtime.contract import OUTPUTS, PARTS
+from edgefq.runtime.contract import ENCODERS, OUTPUTS, PARTS
 
 from .graph_files import keep_outputs, move_weights
 from .half import write_float_graphs
@@ -46,9 +46,9 @@ class BundleWriter:
         self.note_training(source.manifest.get("training", {}))
 
     def add_network(self, name: str, model: onnx.ModelProto) -> None:
-        files = write_float_graphs(model, self.folder, name)
+        files = write_float_graphs(model, self.folder, name, self._borrowed(name, "fp32"))
         self._networks[name] = {
-            "id": short_id(name, file_digest(files["fp32"][1])),
+            "id": short_id(name, *map(file_digest, files["fp32"][1:])),
             "graphs": {precision: _digests(paths) for precision, paths in files.items()},
             "thresholds": {},
         }
@@ -63,10 +63,11 @@ class BundleWriter:
         table.check_fits(graph)
         layers = set(graph.layers) - set(table.float_layers)
         float_weights = [self.folder / file for file in list(entry["graphs"]["fp32"])[1:]]
-        on_cpu, weights = cpu_graph(graph, table.ranges, layers), f"{name}.int8.weights"
-        move_weights(on_cpu, self.folder / weights)
+        on_cpu = cpu_graph(graph, table.ranges, layers)
+        weights = [self.folder / f"{name}.int8.weights", *self._borrowed(name, "int8")]
+        move_weights(on_cpu, weights)
         for precision, model, shared in (
-            ("int8", on_cpu, [self.folder / weights]),
+            ("int8", on_cpu, weights),
             (TENSORRT_INT8, tensorrt_graph(graph, table.ranges, layers), float_weights),
         ):
             entry["graphs"][precision] = self._write_graph(name, precision, model, shared)
@@ -88,10 +89,15 @@ class BundleWriter:
         self._manifest.setdefault("training", {}).update(facts)
         self._save()
 
+    def _borrowed(self, name: str, precision: str) -> list[Path]:
+        """The files of weights of the network whose encoder this one shares, if any."""
+        graphs = self._networks[ENCODERS[name]]["graphs"] if name in ENCODERS else {}
+        return [self.folder / file for file in graphs.get(precision, {})][1:]
+
     def _split(self, name: str) -> None:
         graphs, layers = self._networks[name]["graphs"], self.folder / f"{name}.int8.layers.json"
         graph, *weights = (self.folder / file for file in graphs["int8"])
-        if split := split_graph(graph):
+        if split := split_graph(graph, weights):
             layers.write_text(json.dumps(split.layers, separators=(",", ":")) + "\n")
             shared = [layers, *weights]
             graphs[WINOGRAD_INT8] = self._write_graph(name, WINOGRAD_INT8, split.heads, shared)

@@ -47,6 +47,7 @@ def calibrate(
     if len(paths) < FEWEST_IMAGES:
         raise ArgumentError(f"calibration needs {FEWEST_IMAGES} images or more, not {len(paths)}")
     gauges = GAUGES | {"quality": replace(GAUGES["quality"], budget=settings.score_budget)}
+    gauges = {name: gauges[name] for name in source.with_heads("finder", "quality", "ridges")}
     given = read_tables(settings.table) if settings.table else {}
     with new_folder(out) as folder:
         writer = BundleWriter(folder)

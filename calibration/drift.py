@@ -22,6 +22,13 @@ def descriptor_drift(exact: Outputs, found: Outputs) -> np.ndarray:
     return (distances * weights).sum((1, 2)) / (weights.sum((1, 2)) + 1)
 
 
+def minutiae_drift(exact: Outputs, found: Outputs) -> np.ndarray:
+    """The mean change in a cell's chance of a minutia, over the cells that matter."""
+    weights = np.maximum(exact["chance"], found["chance"])
+    changes = abs(exact["chance"] - found["chance"])
+    return (changes * weights).sum((1, 2)) / (weights.sum((1, 2)) + 1)
+
+
 def outline_drift(exact: Outputs, found: Outputs) -> np.ndarray:
     """The share of the fingertips' area that changes; all of it if a photo becomes a print."""
     first, second = (each["regions"][:, 1] > 0 for each in (exact, found))
@@ -40,4 +47,5 @@ GAUGES = {
     "finder": Gauge("outline drift", outline_drift, 0.05),
     "quality": Gauge("score drift", score_drift, 1.0),
     "ridges": Gauge("descriptor drift", descriptor_drift, 0.02),
+    "minutiae": Gauge("chance drift", minutiae_drift, 0.06),
 }

@@ -1,19 +1,26 @@
 """Editing a graph so that several can share one file of weights."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import onnx
 from onnx import helper
 
 
-def move_weights(model: onnx.ModelProto, weights: Path) -> None:
-    """Writes the kernels and matrices to that file, and leaves references to it."""
-    with weights.open("wb") as file:
+def move_weights(model: onnx.ModelProto, weights: Sequence[Path]) -> None:
+    """Writes the kernels and matrices to the first file, and leaves references to it.
+
+    The other files exist, and what one of them already holds is not written again.
+    """
+    own, held = weights[0], {path: path.read_bytes() for path in weights[1:]}
+    with own.open("wb") as file:
         for tensor in model.graph.initializer:
             if len(tensor.dims) > 1:
-                offset, length = file.tell(), file.write(tensor.raw_data)
-                onnx.external_data_helper.set_external_data(tensor, weights.name, offset, length)
+                values = tensor.raw_data
+                path = next((path for path in held if values in held[path]), own)
+                offset = file.tell() if path == own else held[path].find(values)
+                file.write(values if path == own else b"")
+                onnx.external_data_helper.set_external_data(tensor, path.name, offset, len(values))
                 tensor.ClearField("raw_data")
 
 

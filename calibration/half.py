@@ -1,5 +1,6 @@
 """FP32 and FP16 graphs that share one file of 16-bit weights."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ from .graph_files import move_weights
 from .tensorrt_rules import conform_to_tensorrt
 
 
-def write_float_graphs(model: onnx.ModelProto, folder: Path, name: str) -> dict[str, list[Path]]:
-    """The files of each precision, the graph first."""
-    weights = folder / f"{name}.weights"
+def write_float_graphs(
+    model: onnx.ModelProto, folder: Path, name: str, borrowed: Sequence[Path] = ()
+) -> dict[str, list[Path]]:
+    """The files of each precision, the graph first. `borrowed` files hold some of the weights."""
+    weights = [folder / f"{name}.weights", *borrowed]
     halved = _with_half_weights(model, weights)
     files = {}
     for precision, convert in (("fp32", _computing_in_float), ("fp16", _computing_in_half)):
@@ -23,11 +26,11 @@ def write_float_graphs(model: onnx.ModelProto, folder: Path, name: str) -> dict[
         conform_to_tensorrt(converted.graph)
         path.write_bytes(converted.SerializeToString())
         onnx.checker.check_model(path, full_check=True)
-        files[precision] = [path, weights]
+        files[precision] = [path, *weights]
     return files
 
 
-def _with_half_weights(model: onnx.ModelProto, weights: Path) -> onnx.ModelProto:
+def _with_half_weights(model: onnx.ModelProto, weights: list[Path]) -> onnx.ModelProto:
     halved = onnx.ModelProto()
     halved.CopyFrom(model)
     del halved.graph.value_info[:]

@@ -34,4 +34,5 @@ class InputRecorder(Runtime):
         crops = find_fingers(self, read_frame(path)).crops
         self.shown["quality"] = [crop.planes for crop in crops]
         self.shown["ridges"] = [crop.planes[crop.as_printed] for crop in crops]
+        self.shown["minutiae"] = self.shown["ridges"]
         return Inputs(self.shown, shows_ridges=any(crop.ridge_period for crop in crops))

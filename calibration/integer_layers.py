@@ -1,7 +1,8 @@
 """An INT8 graph in two parts: the layers that edgefq's kernels run, and the heads that are left."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,12 @@ class SplitGraph:
     heads: onnx.ModelProto
 
 
-def split_graph(path: Path) -> SplitGraph | None:
-    """None where no 3 x 3 convolution would gain, as in a network of depthwise ones."""
-    reader = _Reader(path)
+def split_graph(path: Path, weights: Sequence[Path] = ()) -> SplitGraph | None:
+    """None where no 3 x 3 convolution would gain, as in a network of depthwise ones.
+
+    A layer's offset counts through the files of `weights` as if they were one.
+    """
+    reader = _Reader(path, weights)
     if not (image := reader.image()):
         return None
     layers = reader.layers(image["name"])
@@ -76,7 +80,9 @@ def _decimals(values: Any) -> list[float]:
 
 
 class _Reader:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, weights: Sequence[Path]) -> None:
+        starts = accumulate((each.stat().st_size for each in weights), initial=0)
+        self._starts = {each.name: start for each, start in zip(weights, starts, strict=False)}
         self._model = onnx.load(path, load_external_data=False)
         graph = self._model.graph
         self._tensors = {each.name: each for each in graph.initializer}
@@ -137,10 +143,11 @@ class _Reader:
         if not (is_plain and is_even and fits and max(paddings) <= _kernels.MOST_PADDING):
             return None
         biases = [self._values(self._producers[name].input[0]) for name in node.input[2:]]
+        stored = onnx.external_data_helper.ExternalDataInfo(weights)
         return {
             "kind": "convolve",
             "shape": list(weights.dims),
-            "offset": onnx.external_data_helper.ExternalDataInfo(weights).offset,
+            "offset": self._starts.get(stored.location, 0) + (stored.offset or 0),
             "stride": strides.pop(),
             "padding": paddings.pop(),
             "biases": biases[0].tolist() if biases else [0] * outputs,

@@ -26,6 +26,7 @@ from .matcher import Match, Matcher
 from .matching.cosine_index import CosineIndex
 from .matching.minutiae import Minutiae
 from .matching.template import Template
+from .minutiae_extractor import MinutiaeExtractor
 from .quality.blocks import BlockMap, block_map
 from .records.minutiae_record import Minutia, MinutiaType
 from .results import Assessment, Feedback, Finger, Measures
@@ -61,6 +62,7 @@ __all__ = [
     "Minutia",
     "MinutiaType",
     "Minutiae",
+    "MinutiaeExtractor",
     "ModelError",
     "NoFingerError",
     "PoorFingerError",

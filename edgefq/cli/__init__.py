@@ -21,6 +21,7 @@ from .evaluate import evaluate
 from .export import export
 from .finetune import finetune
 from .gallery import gallery
+from .minutiae import minutiae
 from .reproduce import reproduce
 from .serve import serve
 from .synth import synth
@@ -37,6 +38,7 @@ app = typer.Typer(
 for command in (
     assess,
     enhance,
+    minutiae,
     verify,
     capture,
     export,

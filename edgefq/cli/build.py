@@ -12,7 +12,7 @@ import typer
 from ..errors import ArgumentError, BackendError, ModelError
 from ..runtime.backends import Precision, engines, load_network, tensorrt_graph_name
 from ..runtime.bundle import Bundle
-from ..runtime.contract import INPUT_SHAPES
+from ..runtime.contract import ENCODERS, INPUT_SHAPES
 from ..system.files import write_atomically
 from . import options
 from .terminal import print_table
@@ -30,6 +30,7 @@ def build(
     """Compile TensorRT engines into the cache and check them. Exits with 1 if one is missing."""
     engines.tensorrt()
     bundle, usable = Bundle(model), set()
+    names = bundle.with_heads(*(name for name in INPUT_SHAPES if name not in ENCODERS))
     precisions: list[Precision] = ["fp32", "fp16", "int8"] if precision == "auto" else [precision]
 
     def into_cache(name: str, at: Precision) -> str:
@@ -45,7 +46,7 @@ def build(
         return "built, not run"
 
     def rows() -> Iterator[tuple[str, ...]]:
-        for at, name in product(precisions, INPUT_SHAPES):
+        for at, name in product(precisions, names):
             start = time.perf_counter()
             try:
                 outcome = into_folder(out, name, at) if out else into_cache(name, at)
@@ -57,4 +58,4 @@ def build(
 
     columns = ("Network", "Precision", "Seconds", "Outcome")
     print_table(columns, rows(), f"engines go to {out or engines.cache_folder()}")
-    raise typer.Exit(0 if usable == set(INPUT_SHAPES) else 1)
+    raise typer.Exit(0 if usable == set(names) else 1)

@@ -27,7 +27,7 @@ def train(
     ] = True,
     work: options.WorkOption = None,
     only: Annotated[
-        Literal["fingers", "finder", "ridges", "labels", "quality", "export"] | None,
+        Literal["fingers", "finder", "ridges", "minutiae", "labels", "quality", "export"] | None,
         typer.Option(help="Run one stage, to spread the stages over several cores."),
     ] = None,
     seed: options.SeedOption = 0,

@@ -31,6 +31,13 @@ class Nbis:
         except require("nbis", extra="peers").NbisError:
             return None
 
+    def load(self, record: bytes) -> Minutiae:
+        """A one-finger ISO/IEC 19794-2:2005 record. nbis-py wants a header of its own."""
+        equipment_and_size, count, minutiae = record[12:18], record[27:28], record[28:-2]
+        body = equipment_and_size + bytes(7) + count + minutiae
+        length = (12 + len(body)).to_bytes(4, "big")
+        return self._extractor.load_iso_19794_2_2005(record[:8] + length + body)
+
 
 def bozorth3(first: Minutiae | None, second: Minutiae | None) -> int:
     return 0 if first is None or second is None else first.compare(second)

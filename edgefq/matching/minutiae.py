@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import get_args
+from typing import get_args, overload
 
 from ..errors import ArgumentError, TemplateError, check_choice
 from ..fingers.names import FingerName
@@ -18,7 +18,6 @@ from ..records.minutiae_record import (
     write_record,
 )
 
-CM_PER_INCH = 2.54
 _NAMES = {name.position: name for name in FingerName}
 
 
@@ -40,7 +39,13 @@ class Minutiae:
     def __iter__(self) -> Iterator[Minutia]:
         return iter(self.points)
 
-    def __getitem__(self, index: int) -> Minutia:
+    @overload
+    def __getitem__(self, index: int) -> Minutia: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Minutia, ...]: ...
+
+    def __getitem__(self, index: int | slice) -> Minutia | tuple[Minutia, ...]:
         return self.points[index]
 
     def to_bytes(self, standard: Standard = "iso-2005") -> bytes:

@@ -33,7 +33,7 @@ _HEADER_2009 = struct.Struct(">I6xBx")  # length, views
 _VIEW_2009 = struct.Struct(">4B4x4HB")
 _MINUTIA = struct.Struct(">HHB")  # type and x, y, direction; its quality may follow
 
-_ISO_TURN, _ANSI_TURN = 256, 180  # the steps of a direction
+ISO_TURN, _ANSI_TURN = 256, 180  # the steps of a direction
 _UNKNOWN_OWNER = 0x0103  # in IBIA's registry; 0 is not allowed
 _UNKNOWN_TIME, _UNKNOWN_IMPRESSION, _UNREPORTED_2011 = b"\xff" * 9, 29, 254
 _IMPRESSIONS: dict[int, Impression] = {
@@ -85,7 +85,7 @@ def write_record(view: View, standard: Standard) -> bytes:
     body = _HEADER.pack(0, *view.size, *view.pixels_per_cm, 1)
     body += _VIEW.pack(view.position, impression, view.quality or 0, len(view.minutiae))
     if standard == "iso-2005":
-        body, length = body + _packed(view, _ISO_TURN, 0), _U32
+        body, length = body + _packed(view, ISO_TURN, 0), _U32
     else:
         body, length = _PRODUCT.pack(_UNKNOWN_OWNER, 0) + body + _packed(view, _ANSI_TURN, 0), _U16
     return _FIRST_EDITION + length.pack(len(_FIRST_EDITION) + length.size + len(body)) + body
@@ -99,7 +99,7 @@ def _write_2011(view: View) -> bytes:
     body += _VIEW_2011.pack(
         view.position, 0, *view.pixels_per_cm, impression, *view.size, layout, len(view.minutiae)
     )
-    body += _packed(view, _ISO_TURN, _UNREPORTED_2011)
+    body += _packed(view, ISO_TURN, _UNREPORTED_2011)
     body = _CAPTURE_2011.pack(_CAPTURE_2011.size + len(body), _UNKNOWN_TIME, is_graded) + body
     length = len(_SECOND_EDITION) + _HEADER_2011.size + len(body)
     return _SECOND_EDITION + _HEADER_2011.pack(length, 1, 0) + body
@@ -155,7 +155,7 @@ def _read_first_edition(record: io.BytesIO) -> tuple[int, list[View]]:
         take(record, _PRODUCT.size)
     else:
         length = high << 16 | low
-    turn = _ANSI_TURN if is_short_ansi or is_long_ansi else _ISO_TURN
+    turn = _ANSI_TURN if is_short_ansi or is_long_ansi else ISO_TURN
     _, width, height, across, down, count = fields(record, _HEADER)
     views = []
     for _ in range(count):
@@ -182,7 +182,7 @@ def _read_view_2011(record: io.BytesIO, certified: bool) -> View:
     position, _, across, down, code, width, height, layout, number = fields(record, _VIEW_2011)
     if layout >> 4 not in (5, 6):
         raise ValueError(f"a minutia has 5 or 6 bytes, not {layout >> 4}")
-    found = _read_minutiae(record, number, _ISO_TURN, with_quality=layout >> 4 == 6)
+    found = _read_minutiae(record, number, ISO_TURN, with_quality=layout >> 4 == 6)
     quality = _graded(qualities[0]) if qualities else None
     impression = _IMPRESSIONS_2011.get(code)
     return View(found, (width, height), (across, down), position, impression, quality)

@@ -116,6 +116,11 @@ class Bundle:
             raise ModelError(f"{self.folder} has no {name} network")
         return self._networks[name]
 
+    def with_heads(self, *names: str) -> list[str]:
+        """These networks, then any of the bundle's that share their encoders."""
+        heads = (head for head, encoder in contract.ENCODERS.items() if encoder in names)
+        return [*names, *(head for head in heads if head in self._networks)]
+
     def threshold(self, network: str, name: str) -> float:
         if name not in self.network(network).thresholds:
             raise ModelError(f"{self.folder / MANIFEST} lacks the threshold {name!r} of {network}")

@@ -13,7 +13,7 @@ from edgefq.runtime.contract import CELL, CROP_SHAPE
 from ..fingers import Fingers
 from ..loop import Batch
 from ..run import Run
-from ..synth.captures import field_print, phone_photo
+from ..synth.captures import Capture, field_print, phone_photo
 from ..synth.contact import live_scan
 from ..synth.draw import Draw, to_bytes
 
@@ -74,13 +74,17 @@ def _mixed_kinds(rng: np.random.Generator, pairs: int) -> np.ndarray:
     return kinds
 
 
-def _impressions(seed: int, kind: int, fingers: Tensor, turn: Tensor) -> Batch:
+def captured(draw: Draw, kind: int, fingers: Tensor, turn: Tensor) -> tuple[Capture, Tensor]:
+    """A photo (kind 0), an inked print or a live scan of each finger, and how it is turned."""
     capture, usual_turn, care = _KINDS[kind]
-    draw = Draw(seed, len(fingers), CROP_SHAPE, fingers.device)
     turn = turn + draw.normal(usual_turn) * (1 + draw.chance(0.3))
     # Real prints, which do not fill their planes, come with harm of their own.
     harm = draw.uniform() ** care * (0.55 + 0.45 * fingers[:, 2:, :1, :1])
-    made = capture(draw, fingers, turn, math.exp(draw.shared.normal(0, 0.04)), harm)
+    return capture(draw, fingers, turn, math.exp(draw.shared.normal(0, 0.04)), harm), turn
+
+
+def _impressions(seed: int, kind: int, fingers: Tensor, turn: Tensor) -> Batch:
+    made, turn = captured(Draw(seed, len(fingers), CROP_SHAPE, fingers.device), kind, fingers, turn)
     centres = np.s_[..., CELL // 2 :: CELL, CELL // 2 :: CELL]
     return {
         "planes": ridge_planes(made.gray, made.mask),

@@ -22,6 +22,8 @@ from .finder_augmentation import rephotographed
 from .finder_data import finder_data
 from .finder_levels import finder_levels
 from .impressions import draw_pairs
+from .minutiae.network import MinutiaeHead, MinutiaeModel
+from .minutiae.stage import THRESHOLDS
 from .networks import FinderNet, RidgeModel, RidgeNet
 from .quality.network import QualityModel
 from .quality.thresholds import Trial, quality_thresholds
@@ -56,9 +58,16 @@ def pack_bundle(
     writer = BundleWriter(folder)
     writer.copy_networks(Bundle(matching), ("finder", "ridges"))
     crops = [views[0] for views in Rows(examples, "planes").rows]
+    pack_minutiae(run, writer, crops)
     export_network(writer, "quality", run.trained("quality", QualityModel()), crops)
     writer.set_thresholds("quality", quality_thresholds(shared_runtime(folder, "cpu"), trial))
     return writer
+
+
+def pack_minutiae(run: Run, writer: BundleWriter, crops: Sequence[Tensor]) -> None:
+    net, head = run.trained("ridges", RidgeNet()), run.trained("minutiae", MinutiaeHead())
+    export_network(writer, "minutiae", MinutiaeModel(net, head), crops)
+    writer.set_thresholds("minutiae", THRESHOLDS)
 
 
 def _calibrate_scores(run: Run, writer: BundleWriter, images: Sequence[LabelledImage]) -> None:

@@ -23,6 +23,8 @@ from ..run import Run
 from ..shards import Shard
 from .finder_data import finder_data
 from .finder_stage import train_finder
+from .minutiae.network import MinutiaeHead
+from .minutiae.stage import train_minutiae
 from .networks import FinderNet, RidgeNet
 from .packing import pack_bundle, pack_matching
 from .quality.network import QualityModel
@@ -32,11 +34,12 @@ from .ridge_stage import train_ridges
 from .starts import check_starts
 
 # Seconds of learning for each minute of the budget. Making data comes on top.
-_SECONDS = {"finder": 11.8, "ridges": 35.2, "quality": 8.8}
+_SECONDS = {"finder": 11.8, "ridges": 35.2, "quality": 8.8, "minutiae": 4.2}
 # Items made for each minute on a CPU, how many times more on a GPU, and the most to hold.
 _ITEMS = {
     "masters": (32, 20, 20_000),
     "scenes": (260, 10, 60_000),
+    "minutiae": (40, 4, 24_000),
     "labels": (200, 4, 100_000),
     "trial fingers": (1, 4, 600),
 }
@@ -60,7 +63,7 @@ def train_bundle(
     minutes = recipe.minutes
     if only in (None, "export"):
         check_empty(out)
-    check_starts(recipe.starts, [FinderNet(), RidgeNet(), QualityModel()])
+    check_starts(recipe.starts, [FinderNet(), RidgeNet(), MinutiaeHead(), QualityModel()])
     with _joined(work, recipe, device) as run:
 
         def count(item: str) -> int:
@@ -88,6 +91,9 @@ def train_bundle(
         stages: dict[str, Callable[[], object]] = {
             "finder": lambda: train_finder(run, scenes(), budgets["finder"], recipe.imagenet),
             "ridges": lambda: train_ridges(run, fingers, budgets["ridges"]),
+            "minutiae": lambda: train_minutiae(
+                run, fingers, count("minutiae"), budgets["minutiae"]
+            ),
             "labels": labels,
             "quality": lambda: train_quality(run, labels(), budgets["quality"]),
             "export": lambda: _export(run, out, recipe, scenes(), labels(), trial()),

@@ -14,6 +14,7 @@ from edgefq_calibration.layers import FloatGraph
 
 from ..graph_weights import load_graph
 from ..run import Run
+from .minutiae.network import MinutiaeHead, MinutiaeModel
 from .networks import FinderNet, RidgeModel, RidgeNet
 
 FURTHER_TRAINING_RATE = 0.1  # of the rate from random weights, which would undo what was learnt
@@ -44,7 +45,14 @@ def check_starts(starts: tuple[Path, ...], models: list[nn.Module]) -> None:
 
 
 def _name(model: nn.Module) -> str:
-    return {FinderNet: "finder", RidgeNet: "ridges"}.get(type(model), "quality")
+    names = {FinderNet: "finder", RidgeNet: "ridges", MinutiaeHead: "minutiae"}
+    return names.get(type(model), "quality")
+
+
+def _as_exported(model: nn.Module) -> nn.Module:
+    if isinstance(model, MinutiaeHead):
+        return MinutiaeModel(RidgeNet(), model)
+    return RidgeModel(model) if isinstance(model, RidgeNet) else model
 
 
 def _load(start: Path, model: nn.Module, inputs: Tensor) -> bool:
@@ -55,9 +63,12 @@ def _load(start: Path, model: nn.Module, inputs: Tensor) -> bool:
                 model.load_state_dict(weights)
                 return True
         return False
-    graph = FloatGraph(Bundle(start).graph(_name(model), "fp32").path)
+    bundle = Bundle(start)
+    if isinstance(model, MinutiaeHead) and "minutiae" not in bundle.with_heads("ridges"):
+        return False
+    graph = FloatGraph(bundle.graph(_name(model), "fp32").path)
     try:
-        load_graph(RidgeModel(model) if isinstance(model, RidgeNet) else model, graph, inputs)
+        load_graph(_as_exported(model), graph, inputs)
     except ModelError:
         return False
     return True

@@ -23,10 +23,11 @@ class WinogradRunner(CpuRunner):
     def __init__(self, files: Sequence[Path], threads: int) -> None:
         super().__init__(files[0], threads)
         try:
-            _, layers, weights = files
+            _, layers, *parts = files
+            weights = np.concatenate([np.fromfile(part, np.int8) for part in parts])
             plan = json.loads(layers.read_bytes())
             self.input_shape = tuple(plan["image"]["shape"])
-            self._layers = _build(plan, np.fromfile(weights, np.int8), self._inputs)
+            self._layers = _build(plan, weights, self._inputs)
         except (ValueError, LookupError, TypeError) as error:
             raise ModelError(f"the layers before {files[0]} are damaged: {error!r}") from error
 

@@ -84,7 +84,7 @@ def finetune(run: Run, sources: Sources, out: Path, epochs: int) -> Outcome:
         )
     with new_folder(out) as folder:
         writer = BundleWriter(folder)
-        writer.copy_networks(bundle, ("finder", "ridges"))
+        writer.copy_networks(bundle, bundle.with_heads("finder", "ridges"))
         export_network(writer, "quality", model, [data.planes.rows[row] for row in training])
         writer.set_thresholds("quality", bundle.network("quality").thresholds)
         writer.note_training({"quality": f"fine-tuned on {len(training)} captures"})
