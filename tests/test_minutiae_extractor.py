@@ -8,6 +8,8 @@ import pytest
 import edgefq
 from edgefq import Minutiae, MinutiaType
 from edgefq.capture.saving import save_fingers
+from edgefq.fingers.prints import crop_print
+from edgefq.images import read_frame
 from edgefq.runtime.bundle import MANIFEST, SHIPPED
 
 PERIOD = 9  # pixels, as at 500 dpi
@@ -21,7 +23,8 @@ def extractor():
 def drawn(width, height):
     """Ridges that arch gently, with a known minutia at each point of a staggered grid.
 
-    Gives the picture, and each minutia's place and direction as complex numbers with y upwards.
+    It is no finger, so only its crop is taken. Gives the picture,
+    and each minutia's place and direction as complex numbers with y upwards.
     """
     y, x = np.mgrid[:height, :width]
     places = np.array(
@@ -54,7 +57,7 @@ def share_found(places, directions, minutiae, reach=PERIOD):
 @pytest.mark.parametrize("size", [(300, 380), (350, 440), (640, 700)], ids=str)
 def test_drawn_minutiae_are_found_once_each_however_many_tiles_it_takes(extractor, size):
     gray, places, signs = drawn(*size)
-    found = extractor.extract(gray, kind="contact")
+    found = extractor.extract(crop_print(read_frame(gray), None))
     assert share_found(places, signs, found) > 0.95 and len(found) <= 1.1 * len(places)
     assert found.size == gray.shape[::-1] and found.pixels_per_cm == (197, 197)
     assert list(found) == sorted(found) and all(0 < each.quality <= 100 for each in found)
@@ -62,7 +65,7 @@ def test_drawn_minutiae_are_found_once_each_however_many_tiles_it_takes(extracto
 
 def test_a_ridge_ends_in_a_valley_and_forks_on_a_ridge(extractor):
     gray, *_ = drawn(640, 700)
-    found = extractor.extract(gray, kind="contact")
+    found = extractor.extract(crop_print(read_frame(gray), None))
     is_ending = np.array([each.type is MinutiaType.ENDING for each in found])
     is_light = np.array([gray[each.y, each.x] > 128 for each in found])
     assert 0.2 < is_ending.mean() < 0.8 and (is_ending == is_light).mean() > 0.8
@@ -96,11 +99,11 @@ def test_a_photos_minutiae_lie_on_its_enhanced_print(extractor, photo):
     assert share_found(*arrays(found), selfie, 2 * PERIOD) > 0.6
 
 
-def test_bozorth3_matches_a_record_to_mindtcts_minutiae(extractor, samples, contact):
+def test_bozorth3_matches_a_record_to_mindtcts_minutiae(extractor, prints, contact):
     pytest.importorskip("nbis")
     from edgefq.evaluation.nbis import Nbis
 
-    nbis, stranger = Nbis(), cv2.imread(str(samples / "print_2.png"), cv2.IMREAD_GRAYSCALE)
+    nbis, stranger = Nbis(), cv2.imread(str(prints / "0002_1.png"), cv2.IMREAD_GRAYSCALE)
     probe = nbis.load(extractor.extract(contact).to_bytes())
     assert probe.compare(nbis.extract(contact)) > 30 > 2 * probe.compare(nbis.extract(stranger))
 
