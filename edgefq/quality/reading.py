@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 
 from ..fingers.crop import Crop
-from ..fingers.prints import PrintCrop
 from ..runtime import Runtime
 from ..runtime.migrations import scores_of
 
 # How much darker than its valleys a print's darkest parts are. The faintest real ones have 0.11.
 _LEAST_DEPTH = 0.065
-_SURELY_DEEP_CONTRAST = 0.04  # which spares nearly every print the measuring
+_SURE_DEPTH = 0.25  # of single pixels, which spares nearly every crop the measuring
+_VISIBLE_CLARITY = 0.4
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,8 @@ def read_quality(runtime: Runtime, crops: Sequence[Crop]) -> list[Reading]:
     least_core = inspector.bundle.threshold("quality", "least_core")
     return [
         Reading(
-            is_finger=float(found["finger_odds"]) >= least_odds and not _is_residue(crop),
+            is_finger=float(found["finger_odds"]) >= least_odds
+            and not _is_residue(crop, own["map"]),
             score=(score := round(min(max(float(scores_of(own)), 0), 100))),
             acceptable=score >= least_score,
             clarity=own["map"],
@@ -55,9 +56,15 @@ def inspecting_runtime(runtime: Runtime) -> Runtime:
     return runtime.shipped
 
 
-def _is_residue(crop: Crop) -> bool:
-    """The grease of the last finger. The network cannot tell, since photos are as faint."""
-    if not isinstance(crop, PrintCrop) or crop.contrast >= _SURELY_DEEP_CONTRAST:
+def _is_residue(crop: Crop, clarity: np.ndarray) -> bool:
+    """The grease of the last finger. The network cannot tell, since photos have ridges as faint.
+
+    The finder may take it for a photo, but a lit finger is never as flat unless it is overexposed.
+    """
+    darkest, lightest, *_ = cv2.minMaxLoc(crop.gray[::4, ::4], crop.mask[::4, ::4])
+    if darkest < (1 - _SURE_DEPTH) * lightest:
+        return False
+    if crop.kind == "photo" and clarity.max() < _VISIBLE_CLARITY:
         return False
     levels = cv2.blur(crop.gray, (3, 3))[crop.mask.view(bool)]
     darkest, lightest = np.percentile(levels, [2, 98]) if levels.size else (0, 0)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import edgefq
 from edgefq import Failure, Feedback
+from edgefq.quality.reading import read_quality
 from edgefq.runtime.bundle import SHIPPED
 
 Y, X = np.indices((400, 340)) - np.array([200, 170])[:, None, None]
@@ -51,6 +53,16 @@ def test_what_is_no_finger_gets_no_verdict_and_no_template(assessor, matcher, co
 def test_faint_small_and_blurred_prints_are_fingers(assessor, matcher, contact, change):
     (finger,) = assessor.assess(change(contact)).fingers
     assert matcher.compare(matcher.template(finger), matcher.template(contact)).is_match
+
+
+def test_residue_is_no_finger_when_it_is_taken_for_a_photo(assessor, photo):
+    (finger,) = assessor.assess(photo, color="rgb").fingers
+    crop = finger.source
+    gray = crop.region.pixels.astype(np.float32)
+    flat = 243 + ((gray - cv2.GaussianBlur(gray, (0, 0), 6)) / 3).clip(-4, 4)
+    greasy = replace(crop, region=replace(crop.region, pixels=flat.astype(np.uint8)))
+    real, residue = read_quality(assessor.runtime, [crop, greasy])
+    assert real.is_finger and residue.acceptable and not residue.is_finger
 
 
 def test_a_defocused_photo_with_a_moire_is_not_acceptable(assessor, photo):
