@@ -157,7 +157,7 @@ def report_maps(assessor, title: str, paths: list[Path]) -> None:
             moved = abs(after - before)[elsewhere & still_on].mean()
             changes[name].append((before[inside].mean(), after[inside].mean(), moved))
     for name, rows in changes.items():
-        before, after, moved = np.mean(rows, 0)
+        before, after, moved = np.nanmean(rows, 0)  # a small print has no elsewhere
         print(f"{title}, {name}: from {before:.2f} to {after:.2f}; elsewhere {moved:.3f}")
 
 
