@@ -43,8 +43,8 @@ _IMPRESSIONS: dict[int, Impression] = {
     3: "inked-rolled",
     8: "swipe",
 }
-_FIRST_IMPRESSIONS = _IMPRESSIONS | {9: "contactless"}
-_IMPRESSIONS_2011 = _IMPRESSIONS | {24: "contactless"}
+_FIRST_IMPRESSIONS: dict[int, Impression] = {**_IMPRESSIONS, 9: "contactless"}
+_IMPRESSIONS_2011: dict[int, Impression] = {**_IMPRESSIONS, 24: "contactless"}
 
 
 class MinutiaType(str, Enum):

@@ -74,7 +74,8 @@ def _skeleton(lines: np.ndarray) -> np.ndarray:
     """Guo and Hall's thinning, for as many rounds as a line can be thick."""
     skeleton = lines.astype(np.uint8)
     for step in range(round(_PERIOD)):
-        skeleton &= cv2.LUT(cv2.filter2D(skeleton, -1, _NEIGHBOUR_BITS), _survivors(step % 2))
+        stays = cv2.LUT(cv2.filter2D(skeleton, -1, _NEIGHBOUR_BITS), _survivors(step % 2))
+        skeleton &= stays.view(np.uint8)
     return skeleton
 
 

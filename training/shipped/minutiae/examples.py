@@ -70,5 +70,5 @@ def _claims(minutiae: Tensor, places: Tensor, inside: Tensor) -> Tensor:
 
 def _flow(ridges: Tensor) -> Tensor:
     flow = doubled_flow(ridges.numpy())
-    flow = F.avg_pool2d(torch.from_numpy(np.stack([flow.real, flow.imag])), MINUTIA_CELL)
-    return F.normalize(flow, dim=0)
+    cells = F.avg_pool2d(torch.from_numpy(np.stack([flow.real, flow.imag])), MINUTIA_CELL)
+    return F.normalize(cells, dim=0)
