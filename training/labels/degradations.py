@@ -80,7 +80,7 @@ def _overexposed(rng: Rng, gray: np.ndarray) -> np.ndarray:
 
 
 def _glinting(rng: Rng, gray: np.ndarray) -> np.ndarray:
-    y, x = np.indices(gray.shape, np.float32, sparse=True)
+    y, x = _rows_and_columns(gray)
     row, column = (rng.uniform(0.25, 0.7, 2) * gray.shape).tolist()
     tall, wide = (rng.uniform(20, 110) * rng.uniform(0.7, 1.3, 2)).tolist()
     spot = np.exp(-0.5 * ((y - row) / tall) ** 2) * np.exp(-0.5 * ((x - column) / wide) ** 2)
@@ -97,12 +97,12 @@ def _noisy(rng: Rng, gray: np.ndarray) -> np.ndarray:
 
 
 def _compressed(rng: Rng, gray: np.ndarray) -> np.ndarray:
-    return cv2.imdecode(as_jpeg(gray, log_uniform(rng, 2, 30)), 0).astype(np.float32)
+    return np.asarray(cv2.imdecode(as_jpeg(gray, log_uniform(rng, 2, 30)), 0), np.float32)
 
 
 def _cut_off(rng: Rng, gray: np.ndarray) -> np.ndarray:
     """What lies beyond the frame's edge becomes NaN."""
-    y, x = np.indices(gray.shape, np.float32, sparse=True)
+    y, x = _rows_and_columns(gray)
     angle = rng.integers(4) * math.pi / 2 + rng.normal(0, 0.25)
     beyond = (x - gray.shape[1] / 2) * math.cos(angle) + (y - gray.shape[0] / 2) * math.sin(angle)
     return np.where(beyond > rng.uniform(-70, 90), np.nan, gray)
@@ -138,6 +138,11 @@ def _denoised(rng: Rng, gray: np.ndarray, noise: float) -> np.ndarray:
     detail = _blurred(gray, 0.8) - smooth
     power = cv2.blur(detail * detail, (11, 11)).clip(1e-3) ** 2
     return smooth + detail * power / (power + (noise * rng.uniform(0.4, 1.4)) ** 4)
+
+
+def _rows_and_columns(gray: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rows, columns = (np.arange(side, dtype=np.float32) for side in gray.shape)
+    return rows[:, None], columns[None]
 
 
 def _skin_level(gray: np.ndarray) -> float:

@@ -36,7 +36,7 @@ class LabelMatchers:
     def verdicts(self, group: Group, with_bozorth3: bool) -> list[Verdict]:
         """Of each probe against the group's mates."""
         crop = print_crop(self._runtime, group.mate)
-        mate = crop and template_of(self._runtime, read(self._runtime, crop))
+        mate = template_of(self._runtime, read(self._runtime, crop)) if crop else None
         templates = (template_of(self._runtime, probe.ridges) for probe in group.probes)
         own = [own_score(self._scorer, each, mate) for each in templates]
         if not with_bozorth3:

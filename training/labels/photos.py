@@ -90,8 +90,8 @@ def photos(rng: Rng, runtime: Runtime, finger: Tensor) -> Group:
                     left = readable if alone else _evidence(runtime, photo, {each: seed})
                     faults[each.fault] = max(faults[each.fault], 1 - left / (intact + 1e-3))
             scale = frame.size[0] / _SHAPE[1]
-            regions = (Region(each, step=scale) for each in (truth, places))
-            probes.append(Probe(frame, found, *regions, faults))
+            known_truth, known_places = (Region(each, step=scale) for each in (truth, places))
+            probes.append(Probe(frame, found, known_truth, known_places, faults))
 
     centred = new_draw(rng, (440, 340), count=1)
     pose = photographed(centred, PHOTO_ZOOM, centred.normal(0))
