@@ -1,9 +1,10 @@
 """The training loop: resumable, on one process or several, and within a budget."""
 
+import copy
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -37,11 +38,36 @@ class Budget:
     clock: Callable[[], float] = time.monotonic
 
 
+@dataclass(frozen=True)
+class Validation:
+    """Measured every so many steps and at the end. Training stops once it no longer improves."""
+
+    error: Callable[[], float]
+    every: int
+    patience: int  # measurements without a lower error
+
+
 @dataclass
 class _Spending:
     budget: Budget
     steps: int = 0
     seconds: float = 0.0
+    errors: list[float] = field(default_factory=list)  # of each validation
+    best: dict[str, Tensor] | None = None  # the weights with the lowest of them
+
+    def stalled(self, validation: Validation | None) -> bool:
+        if validation is None or not self.errors:
+            return False
+        return len(self.errors) - self.errors.index(min(self.errors)) > validation.patience
+
+    def validate(self, model: nn.Module, validation: Validation) -> None:
+        model.eval()
+        with torch.no_grad():
+            error = validation.error()
+        if error < min(self.errors, default=math.inf):
+            self.best = copy.deepcopy(model.state_dict())
+        self.errors.append(error)
+        model.train()
 
     @property
     def share(self) -> float:
@@ -72,11 +98,13 @@ def fit(
     budget: Budget,
     optimisers: Optimisers,
     cuda_graph: bool = False,
+    validation: Validation | None = None,
 ) -> None:
     """Trains until the budget is spent, counting what the checkpoint of this name has used.
 
     `batches` takes a step's number and gives tensors on the run's device. For `cuda_graph` their
-    shapes must not change, and `losses` must copy nothing to or from the host.
+    shapes must not change, and `losses` must copy nothing to or from the host. With
+    `validation`, the model is left with the weights that had its lowest error.
     """
     parts = optimisers(channels_last(model.to(run.device)).train())
     spent = _Spending(budget)
@@ -85,14 +113,14 @@ def fit(
         model.load_state_dict(saved["model"])
         for part, state in zip(parts, saved["optimiser"], strict=True):
             part.load_state_dict(state)
-        spent = _Spending(budget, saved["steps"], saved["seconds"])
+        spent = _Spending(budget, saved["steps"], saved["seconds"], **saved.get("validated", {}))
     schedulers = [LambdaLR(part, spent.rate_factor) for part in parts]
     objective = _prepared(run, _Objective(model, losses), batches, cuda_graph)
 
     started, saved_at = budget.clock() - spent.seconds, spent.seconds
     means = None
     with progress(run, name, 1) as show:
-        while spent.share < 1:
+        while spent.share < 1 and not spent.stalled(validation):
             named = objective(batches(spent.steps))
             values = torch.stack(list(named.values()))
             model.zero_grad()
@@ -104,13 +132,18 @@ def fit(
                 scheduler.step()
 
             means = values.detach() if means is None else means.lerp(values.detach(), 0.02)
-            due = spent.share >= 1 or spent.seconds >= saved_at + _SECONDS_BETWEEN_CHECKPOINTS
+            if validation and (spent.share >= 1 or spent.steps % validation.every == 0):
+                spent.validate(model, validation)
+            ended = spent.share >= 1 or spent.stalled(validation)
+            due = ended or spent.seconds >= saved_at + _SECONDS_BETWEEN_CHECKPOINTS
             if due or spent.steps % _STEPS_BETWEEN_REPORTS == 0:
                 show(spent.share, _report(spent.steps, list(named), means.tolist()))
             if due:
                 _save(run, name, model, parts, spent)
                 saved_at = spent.seconds
     run.wait_for_all()
+    if spent.best:
+        model.load_state_dict(spent.best)
     model.eval()
 
 
@@ -144,4 +177,6 @@ def _save(
 ) -> None:
     if run.rank == 0:
         states = {"model": model.state_dict(), "optimiser": [part.state_dict() for part in parts]}
-        run.save(name, states | {"steps": spent.steps, "seconds": spent.seconds})
+        spending = {"steps": spent.steps, "seconds": spent.seconds}
+        validated = {"errors": spent.errors, "best": spent.best}
+        run.save(name, {**states, **spending, "validated": validated})

@@ -26,17 +26,23 @@ def pretraining(
     prints: Annotated[
         Path | None, typer.Option(help="Real prints to train on: a folder or a manifest.")
     ] = None,
-    size: Annotated[int, typer.Option(help="The input's side in pixels.")] = 512,
-    epochs: Annotated[int, typer.Option(min=1, help="The most for any training.")] = 50,
-    minutes: Annotated[float, typer.Option(min=0, help="The budget of each training.")] = math.inf,
-    width: Annotated[int, typer.Option(min=2, help="The U-Net's first level, in channels.")] = 16,
-    fingers: Annotated[int, typer.Option(min=4, help="Generated fingers to train on.")] = 2000,
+    size: Annotated[int, typer.Option(help="The input's side in pixels; 512 in the paper.")] = 96,
+    epochs: Annotated[
+        int, typer.Option(min=1, help="The most of pre-training; 50 in the paper.")
+    ] = 2,
+    minutes: Annotated[
+        float, typer.Option(min=0, help="A time limit for each training.")
+    ] = math.inf,
+    width: Annotated[
+        int, typer.Option(min=2, help="The first level's channels; 16 gives the paper's sizes.")
+    ] = 8,
+    fingers: Annotated[int, typer.Option(min=4, help="Generated fingers to train on.")] = 800,
     grid: Annotated[bool, typer.Option(help="Grid-search each method's settings.")] = False,
     overwrite: options.OverwriteOption = False,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = "auto",
 ) -> None:
-    """Enhancement-driven pre-training against SimCLR, SimSiam, MoCo and BYOL."""
+    """Enhancement-driven pre-training against SimCLR, SimSiam, MoCo, BYOL and two controls."""
     report = Output(out / "report.md", named_origin("pretraining", [prints, *test]), overwrite)
     report.check()
     for plot in () if report.path.exists() else out.glob("*-*.png"):  # a report's plots go with it

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 import edgefq
-from edgefq_training.loop import Budget, fit
+from edgefq_training.loop import Budget, Validation, fit
 from edgefq_training.optimisers import muon
 from edgefq_training.run import Run
 from edgefq_training.shipped.networks import conv
@@ -16,7 +16,7 @@ def toy():
     return nn.Sequential(conv(2, 8), conv(8, 8), nn.Conv2d(8, 2, 1))
 
 
-def train(folder, budget, model=None, fails_at=None, scale=1, pretrained=()):
+def train(folder, budget, model=None, fails_at=None, scale=1, pretrained=(), validation=None):
     """The step numbers that were asked for, and their losses."""
     model, numbers, errors = model or toy(), [], []
 
@@ -31,7 +31,8 @@ def train(folder, budget, model=None, fails_at=None, scale=1, pretrained=()):
         errors.append(error.item())
         return {"error": error}
 
-    fit(Run(folder), "toy", model, batches, losses, budget, muon(0.03, pretrained))
+    optimisers = muon(0.03, pretrained)
+    fit(Run(folder), "toy", model, batches, losses, budget, optimisers, validation=validation)
     return numbers, errors
 
 
@@ -68,3 +69,18 @@ def test_a_diverged_run_keeps_its_last_checkpoint(tmp_path):
     with pytest.raises(edgefq.Error, match="diverged"):
         train(tmp_path, Budget(steps=4), scale=float("nan"))
     assert Run(tmp_path).load("toy")["steps"] == 2
+
+
+def test_validation_stops_training_and_keeps_the_best_weights_across_a_restart(tmp_path):
+    model, errors, biases = toy(), iter([0.4, 0.2, 0.3, 0.2]), []
+
+    def error():
+        assert not model.training
+        biases.append(model[2].bias.clone())
+        return next(errors)
+
+    validation = Validation(error, every=3, patience=2)
+    assert len(train(tmp_path, Budget(steps=40), model, validation=validation)[0]) == 12
+    assert torch.equal(model[2].bias, biases[1]) and not torch.equal(biases[1], biases[3])
+    assert train(tmp_path, Budget(steps=40), again := toy(), validation=validation) == ([], [])
+    assert torch.equal(again[2].bias, biases[1])

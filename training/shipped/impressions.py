@@ -15,7 +15,7 @@ from ..loop import Batch
 from ..run import Run
 from ..synth.captures import Capture, field_print, phone_photo
 from ..synth.contact import live_scan
-from ..synth.draw import Draw, to_bytes
+from ..synth.draw import Draw, Shape, to_bytes
 
 # How each kind is captured, its usual turn from upright, and a power that makes harm rarer.
 _KINDS = (
@@ -30,7 +30,9 @@ _TURNED_SHARE = 0.15  # pairs at any angle, from which the network learns which 
 _WINDOW = 13
 
 
-def draw_pairs(run: Run, fingers: Fingers, index: int, pairs: int, batches: int = 1) -> list[Batch]:
+def draw_pairs(
+    run: Run, fingers: Fingers, index: int, pairs: int, batches: int = 1, shape: Shape = CROP_SHAPE
+) -> list[Batch]:
     """Each batch holds the first impression of all its fingers, then the second.
 
     Drawing several batches at once gives a GPU enough work for each launch.
@@ -48,7 +50,7 @@ def draw_pairs(run: Run, fingers: Fingers, index: int, pairs: int, batches: int 
     for kind in np.unique(kinds):
         rows = torch.from_numpy(by_kind[kinds[by_kind] == kind] % count)
         rows = rows.to(run.device, non_blocking=True)
-        part = _impressions(int(rng.integers(2**62)), kind, planes[rows], turn[rows])
+        part = _impressions(int(rng.integers(2**62)), kind, planes[rows], turn[rows], shape)
         parts.append(part | {"identities": identities[rows]})
     joined = {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
     places = torch.from_numpy(by_kind.argsort()).to(run.device, non_blocking=True)
@@ -83,8 +85,8 @@ def captured(draw: Draw, kind: int, fingers: Tensor, turn: Tensor) -> tuple[Capt
     return capture(draw, fingers, turn, math.exp(draw.shared.normal(0, 0.04)), harm), turn
 
 
-def _impressions(seed: int, kind: int, fingers: Tensor, turn: Tensor) -> Batch:
-    made, turn = captured(Draw(seed, len(fingers), CROP_SHAPE, fingers.device), kind, fingers, turn)
+def _impressions(seed: int, kind: int, fingers: Tensor, turn: Tensor, shape: Shape) -> Batch:
+    made, turn = captured(Draw(seed, len(fingers), shape, fingers.device), kind, fingers, turn)
     centres = np.s_[..., CELL // 2 :: CELL, CELL // 2 :: CELL]
     return {
         "planes": ridge_planes(made.gray, made.mask),

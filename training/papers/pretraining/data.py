@@ -1,4 +1,4 @@
-"""Section 3.1: prints on a square canvas, their ground truth, pairs and augmentations."""
+"""Section 3.1: generated and real prints, with their ground truth, and the sets made of them."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,136 +7,131 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from edgefq.errors import ArgumentError
 from edgefq.evaluation.datasets import LabelledImage, image_files, read_dataset
 from edgefq.fingers.crop import PRINT_ZOOM, REFERENCE_DPI
+from edgefq.fingers.prints import crop_print
 from edgefq.images import read_frame
 from edgefq.images.region import Pose, Region, corners
 
-from ...fingers import real_master
+from ...fingers import real_master, training_images
+from ...progress import progress
 from ...run import Run
-from ...synth.contact import clean_ink, contact_print
-from ...synth.draw import Draw, blur, rotate, sample, to_bytes
+from ...synth.contact import clean_ink, contact_print, live_scan
+from ...synth.draw import Draw, sample, to_bytes
 from ...synth.masters import masters
 from ...synth.placement import pressed
-from .settings import PAPER_SIZE, STRANGERS_PER_MATE
+from .prints import Prints
+from .settings import Canvas
 
+GENERATED = "generated"
 _IMPRESSIONS = 4
-_VALIDATION_SHARE = 0.1
+_MASTERS_A_BATCH = 4
+_VALIDATION_SHARE, _TEST_SHARE = 0.1, 0.25
+
+TestSet = list[list[LabelledImage]]  # the images of each sensor
 
 
 @dataclass(frozen=True)
-class Prints:
-    images: Tensor  # uint8: the print, then its clean truth where there is one
-    fingers: np.ndarray
-    subjects: np.ndarray
-    sources: np.ndarray  # non-mated pairs stay within a source, so that its sensor is no clue
+class Sources:
+    fingers: int  # how many to generate for training and validation
+    training: list[LabelledImage]
+    within: dict[str, TestSet]  # other subjects from the sensor that `training` is from
+    across: dict[str, TestSet]
 
-    def __len__(self) -> int:
-        return len(self.images)
+    def learning_sets(self, run: Run, canvas: Canvas) -> tuple[Prints, Prints]:
+        """Training and validation prints, which share no subject."""
+        parts = [generated_prints(run, "training", self.fingers, canvas)]
+        if self.training:
+            parts.append(_real_prints(self.training, canvas, with_truth=True))
+        rng = np.random.default_rng(run.seed_for("split"))
+        return Prints.join(parts).to(run.device).split(rng, _VALIDATION_SHARE)
 
-    def __getitem__(self, rows: np.ndarray) -> "Prints":
-        labels = (self.fingers[rows], self.subjects[rows], self.sources[rows])
-        return Prints(self.images[torch.from_numpy(rows)], *labels)
-
-    def batch(self, rows: np.ndarray, device: torch.device) -> Tensor:
-        return self.images[torch.from_numpy(rows)].to(device) / 255
-
-    @staticmethod
-    def join(parts: list["Prints"]) -> "Prints":
-        def labels(name: str) -> np.ndarray:
-            return np.array(
-                [f"{i}/{x}" for i, part in enumerate(parts) for x in getattr(part, name)]
-            )
-
-        images = torch.cat([part.images for part in parts])
-        return Prints(images, labels("fingers"), labels("subjects"), labels("sources"))
-
-    def split(self, rng: np.random.Generator) -> tuple["Prints", "Prints"]:
-        """Training and validation parts that share no subject."""
-        held = []
-        for source in np.unique(self.sources):
-            subjects = rng.permutation(np.unique(self.subjects[self.sources == source]))
-            held += list(subjects[: max(round(_VALIDATION_SHARE * len(subjects)), 2)])
-        is_held = np.isin(self.subjects, held)
-        return self[np.flatnonzero(~is_held)], self[np.flatnonzero(is_held)]
-
-    def pairs(self, rng: np.random.Generator) -> np.ndarray:
-        """Rows of (first, second, mated): every mated pair, and three strangers for each."""
-        rows = []
-        for finger in np.unique(self.fingers):
-            own = np.flatnonzero(self.fingers == finger)
-            others = np.flatnonzero(
-                (self.sources == self.sources[own[0]]) & (self.fingers != finger)
-            )
-            for first, second in own[np.stack(np.triu_indices(len(own), 1), 1)]:
-                strangers = rng.choice(others, STRANGERS_PER_MATE if len(others) else 0)
-                rows += [(first, second, 1), *((first, other, 0) for other in strangers)]
-        return np.array(rows).reshape(-1, 3)
+    def test_sets(self, run: Run, canvas: Canvas) -> dict[str, Prints]:
+        sets = {GENERATED: generated_prints(run, "test", round(_TEST_SHARE * self.fingers), canvas)}
+        for name, sensors in (self.within | self.across).items():
+            sets[name] = Prints.join([_real_prints(each, canvas, False) for each in sensors])
+        return {name: prints.to(run.device) for name, prints in sets.items()}
 
 
-def generated_prints(run: Run, fingers: int, size: int) -> Prints:
-    zoom = PRINT_ZOOM * size / PAPER_SIZE
+def read_sources(fingers: int, prints: Path | None, tests: list[Path]) -> Sources:
+    """Rows of `prints` whose split is test make a test set in the training domain."""
+    images = read_dataset(prints) if prints else []
+    held = [image for image in images if image.split == "test"]
+    within = {f"{_name(prints)}, test split": [held]} if prints and held else {}
+    across: dict[str, TestSet] = {}
+    for source in tests:
+        name = _name(source)
+        while name in (GENERATED, *within, *across):
+            name += "+"
+        nested = source.is_dir() and not (source / "manifest.csv").exists()
+        folders = sorted({path.parent for path in image_files(source)}) if nested else []
+        across[name] = [read_dataset(each) for each in folders or [source]]
+    for name, sensors in (within | across).items():
+        if not any(1 < len({image.finger for image in each}) < len(each) for each in sensors):
+            raise ArgumentError(f"{name} needs two images of one finger, and two fingers")
+    return Sources(fingers, list(training_images(prints)), within, across)
 
-    def impressions(finger: int) -> Tensor:
-        master = masters(run.seed_for("identity", finger), 1, run.device)
-        draw = Draw(run.seed_for("impressions", finger), _IMPRESSIONS, (size, size), run.device)
-        place = pressed(draw, zoom, draw.normal(0.15), offset=18)
-        ridges = sample(master.expand(_IMPRESSIONS, -1, -1, -1), place.x, place.y)
-        degraded = contact_print(draw, ridges, place.inside, zoom, draw.uniform())
-        return to_bytes(torch.cat([degraded, clean_ink(ridges, place.inside)], 1)).cpu()
 
-    images = run.cached(
-        f"generated-{run.seed}-{fingers}-{size}",
-        lambda: torch.cat([impressions(n) for n in range(fingers)]),
-    )
-    names = np.arange(fingers).repeat(_IMPRESSIONS)
-    return Prints(images, names, names, np.zeros(len(names), int))
+def _name(source: Path) -> str:
+    return source.resolve().name
 
 
-def real_prints(images: list[LabelledImage], size: int, with_truth: bool) -> Prints:
-    canvases = [_canvas(image, size, with_truth) for image in images]
+def generated_prints(run: Run, part: str, fingers: int, canvas: Canvas) -> Prints:
+    """Each master makes two fingers of one subject: itself and its mirror image."""
+    batches = max(-(-fingers // (2 * _MASTERS_A_BATCH)), 1)
+
+    def impressions(number: int) -> Tensor:
+        patterns = masters(run.seed_for(f"{part} masters", number), _MASTERS_A_BATCH, run.device)
+        patterns = torch.stack([patterns, patterns.flip(3)], 1).flatten(0, 1)
+        shape = (canvas.size, canvas.size)
+        draw = Draw(run.seed_for(part, number), len(patterns), shape, run.device)
+        drawn = []
+        for sensor in (contact_print, live_scan) * (_IMPRESSIONS // 2):
+            place = pressed(draw, canvas.zoom, draw.normal(0.15), offset=18)
+            ridges = sample(patterns, place.x, place.y)
+            degraded = sensor(draw, ridges, place.inside, canvas.zoom, draw.uniform())
+            drawn.append(to_bytes(torch.cat([degraded, clean_ink(ridges, place.inside)], 1)))
+        return torch.stack(drawn, 1).flatten(0, 1)
+
+    def draw_all() -> Tensor:
+        made = []
+        with progress(run, f"{part} prints", batches) as show:
+            for number in range(batches):
+                made.append(impressions(number))
+                show(number + 1, "")
+        return torch.cat(made)
+
+    images = run.cached(f"{part}-{run.seed}-{batches}-{canvas.size}-{canvas.zoom:.3f}", draw_all)
+    names = np.arange(len(images)) // _IMPRESSIONS
+    return Prints(images, names, names // 2, np.zeros(len(names), int))
+
+
+def _real_prints(images: list[LabelledImage], canvas: Canvas, with_truth: bool) -> Prints:
+    planes = [_on_canvas(image, canvas, with_truth) for image in images]
     fingers, subjects = zip(*((image.finger, image.subject) for image in images), strict=True)
     return Prints(
-        torch.stack(canvases), np.array(fingers), np.array(subjects), np.zeros(len(images), int)
+        torch.stack(planes), np.array(fingers), np.array(subjects), np.zeros(len(images), int)
     )
 
 
-def held_out_prints(source: Path, size: int) -> Prints:
-    """One data set, or a folder that holds one for each sensor."""
-    nested = source.is_dir() and not (source / "manifest.csv").exists()
-    folders = sorted({path.parent for path in image_files(source)}) if nested else []
-    return Prints.join(
-        [real_prints(read_dataset(each), size, False) for each in folders or [source]]
-    )
-
-
-def _canvas(image: LabelledImage, size: int, with_truth: bool) -> Tensor:
+def _on_canvas(image: LabelledImage, canvas: Canvas, with_truth: bool) -> Tensor:
+    """Centred on the print and scaled by its ridge period, or by its dpi if none is found."""
     frame = read_frame(image.path)
     gray, (width, height) = frame.gray(), frame.size
-    step = (image.dpi or REFERENCE_DPI) / REFERENCE_DPI * PAPER_SIZE / size
-    pose = Pose(((width - 1) / 2, (height - 1) / 2), (0, -1), step, (size, size))
+    if with_truth:
+        planes, found = real_master(image)
+    elif crop := crop_print(frame, image.dpi):
+        found = crop.pose
+    else:
+        step = (image.dpi or REFERENCE_DPI) / REFERENCE_DPI * PRINT_ZOOM
+        found = Pose(((width - 1) / 2, (height - 1) / 2), (0, -1), step, (1, 1))
+    pose = replace(found, up=(0, -1), step=found.step / canvas.zoom, shape=(canvas.size,) * 2)
     paper = np.uint8(np.percentile(gray, 95))
-    view = np.where(pose.fill(corners(width, height)), Region(gray).reduced(step).view(pose), paper)
+    seen = Region(gray).reduced(pose.step).view(pose)
+    view = torch.from_numpy(np.where(pose.fill(corners(width, height)), seen, paper))[None]
     if not with_truth:
-        return torch.from_numpy(view)[None]
-    planes, master_pose = real_master(image)
-    centre = master_pose.from_frame(np.array(pose.centre)).tolist()
-    in_master = replace(pose, centre=tuple(centre), step=step / master_pose.step)
-    truth = to_bytes(clean_ink(planes[1], planes[2])).numpy()
-    truth[[0, -1]] = truth[:, [0, -1]] = 255  # a view repeats the edges
-    return torch.from_numpy(np.stack([view, Region(truth).view(in_master)]))
-
-
-def augmented(seed: int, images: Tensor) -> Tensor:
-    """Rotation, resizing, cropping, colour jitter and Gaussian blur, each drawn for each image."""
-    size = images.shape[-1]
-    draw = Draw(seed, len(images), (size, size), images.device)
-    scale = draw.uniform(0.7, 1.05)
-    x, y = rotate(draw.x * scale, draw.y * scale, draw.uniform(-0.5, 0.5))
-    shift = draw.uniform(-0.12, 0.12, channels=2) * size
-    paper = images[..., :1, :1]
-    moved = paper + sample(images - paper, x + shift[:, :1], y + shift[:, 1:])
-    mean = moved.mean((2, 3), keepdim=True)
-    jittered = (mean + (moved - mean) * draw.uniform(0.6, 1.4)) * draw.uniform(0.6, 1.4)
-    sigma = draw.chance(0.5) * draw.uniform(0.1, 2) * size / PAPER_SIZE
-    return blur(jittered, sigma).clamp(0, 1)
+        return view
+    places = (torch.arange(canvas.size) - (canvas.size - 1) / 2).view(1, 1, 1, -1) / canvas.zoom
+    ridges, inside = sample(planes[None, 1:], places, places.mT)[0]
+    return torch.cat([view, to_bytes(clean_ink(ridges, inside))[None]])

@@ -1,21 +1,41 @@
-"""The study's settings: the paper's where it gives them."""
+"""The study's settings. The paper's are a size of 512, a width of 16, 50 epochs and the grid."""
 
 from dataclasses import dataclass
 
-PAPER_SIZE = 512  # pixels a side, at 500 dpi
-BOTTLENECK = 4096
-EMBEDDING = 512
+from edgefq.fingers.crop import PRINT_ZOOM
+from edgefq.runtime.contract import RIDGE_PERIOD
+
+from ...loop import Budget
+
 STRANGERS_PER_MATE = 3
+PATIENCE = 5  # epochs without a lower validation EER
+_FEWEST_RIDGES = 28  # across a canvas: about as many as a plain print has
+
+
+@dataclass(frozen=True)
+class Canvas:
+    size: int  # pixels a side
+    zoom: float  # its pixels for each of a master's
 
 
 @dataclass(frozen=True)
 class Settings:
-    size: int = PAPER_SIZE  # a smaller one shows the same area at a lower resolution
-    epochs: int = 50
-    # The paper leaves the rest open.
-    minutes: float = float("inf")  # for each pre-training, and each fine-tuning of an encoder
-    width: int = 16  # the first level's channels, doubled at each level
-    fingers: int = 2000  # generated, with four impressions each
-    batch: int = 32
-    patience: int = 5  # epochs without a better validation loss
+    size: int
+    epochs: int
+    minutes: float  # the most for each training
+    width: int  # the first level's channels, doubled at each level
+    fingers: int  # generated, with four impressions each
     grid: bool = False
+
+    @property
+    def canvas(self) -> Canvas:
+        """The print fills a small canvas. A large one shows it at 500 dpi, as in the paper."""
+        return Canvas(self.size, min(self.size / _FEWEST_RIDGES / RIDGE_PERIOD, PRINT_ZOOM))
+
+    @property
+    def hidden(self) -> int:
+        """The size of the verifier's layers and embedding: the paper's 512 at a width of 16."""
+        return 32 * self.width
+
+    def budget(self, steps: int) -> Budget:
+        return Budget(max(60 * self.minutes, 1e-3), steps)

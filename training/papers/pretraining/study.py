@@ -1,103 +1,149 @@
 """The whole study: pre-train each method, probe it, and write the tables and plots."""
 
 import itertools
-from dataclasses import asdict, dataclass
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from edgefq.errors import ArgumentError
 from edgefq.runtime.bundle import short_id
 
 from ...devices import channels_last, choose_device
-from ...fingers import training_images
 from ...run import Run
-from .data import Prints, generated_prints, held_out_prints, real_prints
-from .epochs import Examples, fit_epochs
-from .methods import METHODS, Choice, Enhancement, Method
-from .probing import Variant, Verifier, train_verifier
-from .report import Outcome, write_report
-from .scoring import enhancement_figures, run_trial
+from .controls import ORIENTATION, UNTRAINED, OrientationField, calibrated
+from .data import GENERATED, read_sources
+from .enhancement import enhancement_figures
+from .learning import Learning, encoded
+from .methods import METHODS, Choice, Enhancement, Method, pretrain
+from .prints import Prints
+from .probing import Variant, frozen_features, train_verifier
+from .report import Outcome, Results, write_report
+from .scoring import Scores, Trial, scores_of
 from .settings import Settings
+from .shipped_encoder import CANVAS, compare_shipped
 from .unet import Encoder
 
-_RATES = (3e-4, 1e-3, 3e-3)
+_RATES = (1e-3, 3e-3, 1e-2)
+_CALIBRATION_PRINTS = 64
 _FUTURE_WORK = {
-    "Enhancement, unfrozen": Variant(unfrozen=True),
-    "Enhancement, ArcFace": Variant(arcface=True),
-    "Enhancement, unfrozen ArcFace": Variant(unfrozen=True, arcface=True),
+    "Best enhancement, ArcFace": Variant(arcface=True),
+    "Best enhancement, unfrozen": Variant(unfrozen=True),
+    "Best enhancement, unfrozen ArcFace": Variant(unfrozen=True, arcface=True),
 }
 
 
 @dataclass(frozen=True)
-class _Study:
-    run: Run
-    settings: Settings
-    data: tuple[Prints, Prints]  # training and validation
+class _Probing:
+    learning: Learning
     tests: dict[str, Prints]
+    validation: Trial
+
+    def outcome(self, name: str, encoder: nn.Module, chosen: str = "") -> Outcome:
+        return self.outcomes(encoder, {name: Variant()}, chosen)[name]
+
+    def outcomes(
+        self, encoder: nn.Module, variants: dict[str, Variant], chosen: str
+    ) -> dict[str, Outcome]:
+        """Their scores are kept in the work folder, so that a second run trains nothing."""
+        learning = self.learning
+        features: Callable[[], tuple[Tensor, Tensor]] = cache(
+            partial(frozen_features, learning, encoder)
+        )
+
+        def scores(name: str) -> list[Scores]:
+            verifier = train_verifier(learning, name, encoder, features(), variants[name])
+            sets = [learning.validation, *self.tests.values()]
+            return [scores_of(verifier, encoded(verifier.encoder, each), each) for each in sets]
+
+        outcomes = {}
+        for name in variants:
+            held, *tested = learning.run.cached(
+                _scores_name(name, self.tests), partial(scores, name)
+            )
+            outcomes[name] = Outcome(chosen, held, dict(zip(self.tests, tested, strict=True)))
+        return outcomes
+
+    def eer(self, outcome: Outcome) -> float:
+        return self.validation.curve(outcome.validation["cosine"]).eer
 
 
 def run_study(
     out: Path, settings: Settings, prints: Path | None, tests: list[Path], seed: int, device: str
 ) -> Path:
-    if settings.size < 128 or settings.size % 32:
-        raise ArgumentError(f"the size must be a multiple of 32 from 128 up, not {settings.size}")
-    run = Run(out / "work", seed, choose_device(device), training_images(prints))
-    held_out = {source.resolve().name: held_out_prints(source, settings.size) for source in tests}
-    sources = [generated_prints(run, settings.fingers, settings.size)]
-    if run.prints:
-        sources.append(real_prints(list(run.prints), settings.size, with_truth=True))
-    data = Prints.join(sources).split(np.random.default_rng(run.seed_for("split")))
-    study = _Study(run, settings, data, held_out)
+    if settings.size < 64 or settings.size % 32:
+        raise ArgumentError(f"the size must be a multiple of 32 from 64 up, not {settings.size}")
+    sources = read_sources(settings.fingers, prints, tests)
+    data_run = Run(out / "work", seed, choose_device(device))
+    test_sets = sources.test_sets(data_run, settings.canvas)
+    training, validation = sources.learning_sets(data_run, settings.canvas)
+    key = short_id(repr((settings, seed)), _digest(training), _digest(validation))
+    run = replace(data_run, work=data_run.work / key)
+    learning = Learning(run, settings, training, validation)
+    probing = _Probing(learning, test_sets, Trial.of(validation))
 
-    outcomes = {}
+    untrained = _untrained(learning)
+    enhancers = {UNTRAINED: untrained}
+    outcomes = {
+        UNTRAINED: probing.outcome("untrained", untrained.encoder),
+        ORIENTATION: probing.outcome("orientation", OrientationField()),
+    }
     for name, kind in METHODS.items():
-        tried = [_attempt(study, name, kind, choice) for choice in _choices(kind, settings.grid)]
-        method, outcomes[name] = max(tried, key=lambda attempt: attempt[1].validation_accuracy)
-    assert isinstance(method, Enhancement)
-    for name, variant in _FUTURE_WORK.items():
-        verifier = train_verifier(run, name, settings, method.encoder, data, variant)
-        outcomes[name] = _outcome(study, verifier, method.choice, outcomes["Enhancement"].epochs)
-    return write_report(out, settings, enhancement_figures(run, method.unet, data[1]), outcomes)
+        tried = [_attempt(probing, name, kind, choice) for choice in _choices(kind, settings.grid)]
+        method, outcomes[name] = min(tried, key=lambda attempt: probing.eer(attempt[1]))
+        if isinstance(method, Enhancement):
+            enhancers[name] = method
+    best = min(list(enhancers)[1:], key=lambda name: probing.eer(outcomes[name]))
+    outcomes |= probing.outcomes(enhancers[best].encoder, _FUTURE_WORK, best)
+
+    shipped = run.cached(
+        _scores_name("shipped encoder", test_sets),
+        lambda: compare_shipped(run, settings, sources.test_sets(data_run, CANVAS)),
+    )
+    results = Results(
+        probing.validation,
+        {name: Trial.of(each) for name, each in test_sets.items()},
+        list(sources.across),
+        outcomes,
+        enhancement_figures(enhancers, test_sets[GENERATED], settings.canvas),
+        shipped,
+    )
+    return write_report(out, settings, seed, results)
 
 
-def _choices(kind: type[Method], grid: bool) -> list[Choice]:
-    axes = {"rate": _RATES, **kind.GRID} if grid else {}
-    return [
-        Choice(**dict(zip(axes, values, strict=True)))
-        for values in itertools.product(*axes.values())
-    ]
+def _untrained(learning: Learning) -> Enhancement:
+    """The weights from which every method starts."""
+    torch.manual_seed(learning.run.seed)
+    method = Enhancement(Encoder(learning.settings.width), Choice())
+    channels_last(method.to(learning.run.device))
+    rows = np.linspace(0, len(learning.training) - 1, _CALIBRATION_PRINTS, dtype=int)
+    return calibrated(method, lambda: method.enhanced(learning.training.batch(rows)[:, :1]))
+
+
+def _choices(kind: type[Method], grid: bool) -> list[dict[str, float]]:
+    axes = {"rate": _RATES, **kind.GRID}
+    if not grid:
+        return [{axis: getattr(Choice(), axis) for axis in axes}]
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
 def _attempt(
-    study: _Study, name: str, kind: type[Method], choice: Choice
+    probing: _Probing, name: str, kind: type[Method], choice: dict[str, float]
 ) -> tuple[Method, Outcome]:
-    run, settings = study.run, study.settings
-    torch.manual_seed(run.seed)
-    method = channels_last(kind(Encoder(settings.width), choice).to(run.device))
-
-    def examples(prints: Prints) -> Examples:
-        return Examples(
-            len(prints), lambda rows, seed: method(prints.batch(rows, run.device), seed)
-        )
-
-    def pretrain() -> dict[str, object]:
-        optimiser = torch.optim.Adam(method.parameters(), choice.rate, fused=True)
-        training, validation = map(examples, study.data)
-        epochs = fit_epochs(run, name, settings, method, optimiser, training, validation)
-        return {"model": method.state_dict(), "epochs": epochs}
-
-    key = short_id(repr((asdict(settings) | {"grid": None}, choice, run.seed, run.prints)))
-    saved = run.cached(f"{name}-{key}", pretrain)
-    method.load_state_dict(saved["model"])
-    verifier = train_verifier(run, f"{name} probe", settings, method.encoder, study.data, Variant())
-    return method, _outcome(study, verifier, choice, saved["epochs"])
+    chosen = ", ".join(f"{axis} {value}" for axis, value in choice.items())
+    method = pretrain(probing.learning, f"{name} ({chosen})", kind, Choice(**choice))
+    return method, probing.outcome(f"{name} ({chosen})", method.encoder, chosen)
 
 
-def _outcome(study: _Study, verifier: Verifier, choice: Choice, epochs: float) -> Outcome:
-    """The cosine threshold, like every other choice, comes from the validation subjects."""
-    held = run_trial(study.run, verifier, study.data[1])
-    accuracy = float(((held.cosines >= held.best_threshold) == held.mated).mean())
-    trials = {name: run_trial(study.run, verifier, prints) for name, prints in study.tests.items()}
-    return Outcome(choice, epochs, held.best_threshold, accuracy, trials)
+def _scores_name(name: str, tests: dict[str, Prints]) -> str:
+    return f"{name} scores {short_id(*tests, *map(_digest, tests.values()))}"
+
+
+def _digest(prints: Prints) -> str:
+    parts = (prints.images.cpu().numpy(), prints.fingers, prints.sources)
+    return repr([zlib.crc32(part.tobytes()) for part in parts])
