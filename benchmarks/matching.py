@@ -64,7 +64,7 @@ def report_prints(
 def default_threshold(name: str, matcher: edgefq.Matcher, trial: PairScores) -> None:
     matched, mated = trial.scores >= matcher.threshold(), trial.mated
     print(
-        f"{name} at the default threshold: {matched[~mated].sum()} of {(~mated).sum()} strangers "
+        f"{name} at the default threshold: {matched[~mated].sum()} of {(~mated).sum()} impostors "
         f"match, FNMR {1 - matched[mated].mean():.1%}"
     )
 
