@@ -94,8 +94,8 @@ def test_one_finger_is_replaced_by_its_name_or_its_ridges(gallery, finger):
 def test_a_sweep_finds_each_pair_that_shares_a_finger(gallery, finger):
     gallery.add_many((str(n // 2), finger(n)) for n in range(20))
     assert gallery.duplicates() == []
-    gallery.add_many([("a", finger(4).named(INDEX)), ("b", finger(4, 1).named(RING))])
-    gallery.add("7", finger(1, 1))
+    gallery.add_many([("a", finger(4).named(INDEX)), ("b", finger(4, 0.5).named(RING))])
+    gallery.add("7", finger(1, 0.5))
     found = gallery.duplicates()
     pairs = [(each.first, each.second) for each in found]
     assert sorted(pairs) == [("0", "7"), ("2", "a"), ("2", "b"), ("a", "b")]
