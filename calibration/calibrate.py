@@ -60,6 +60,8 @@ def calibrate(
                 f"only {survey.with_ridges} of the {len(paths)} images show a finger with ridges, "
                 f"and calibration needs {FEWEST_IMAGES}"
             )
+        if survey.saw_too_few("finder"):  # plain prints do not need it, so it stays as it is
+            del gauges["finder"]
         tables = {
             name: given.get(name) or survey.table(name, settings.method, gauge)
             for name, gauge in gauges.items()
@@ -107,6 +109,9 @@ class _Survey:
             if images := inputs.by_network[name]:
                 observer.run(np.stack(images))
                 self._trials[name] += images[: TRIAL_IMAGES - len(self._trials[name])]
+
+    def saw_too_few(self, name: str) -> bool:
+        return name in self._observers and self._observers[name].images < FEWEST_IMAGES // 2
 
     def table(self, name: str, method: Method, gauge: Gauge) -> NetworkTable:
         trials = np.stack(self._trials[name])

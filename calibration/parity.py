@@ -54,8 +54,9 @@ def measure_parity(folder: Path, paths: Iterable[Path], gauges: dict[str, Gauge]
     assessors = [Assessor(folder, backend="cpu", precision=p, threads=1) for p in _PRECISIONS]
     drifts, seconds, scores, changed = defaultdict(list), defaultdict(list), [], 0
     for path in paths:
-        for name, inputs in recorder.inputs(path).by_network.items():
-            for image in inputs:
+        inputs = recorder.inputs(path).by_network
+        for name in gauges:
+            for image in inputs[name]:
                 (exact, slow), (found, fast) = (_timed(each, image) for each in runners[name])
                 drifts[name].append(gauges[name].measure(exact, found)[0])
                 seconds[name].append((slow, fast))
@@ -63,7 +64,7 @@ def measure_parity(folder: Path, paths: Iterable[Path], gauges: dict[str, Gauge]
         scores.append((first.score, second.score))
         changed += first.acceptable != second.acceptable
     return Parity(
-        gauges,
+        {name: gauge for name, gauge in gauges.items() if name in drifts},
         {name: np.array(values) for name, values in drifts.items()},
         {name: tuple(1000 * np.median(values, 0)) for name, values in seconds.items()},
         np.array(scores, float),

@@ -27,6 +27,10 @@ def test_a_calibrated_bundle_keeps_its_scores_and_templates(
     )
     assert done.returncode == 0 and "broken.png" in done.stderr, done.stderr
     assert (tmp_path / "a/calibration.html").read_text().count("data:image/png") == 7
+    # Nearly all of these are plain prints, which say nothing of the finder's ranges.
+    assert (tmp_path / "a/finder.int8.onnx").read_bytes() == (
+        assessor.runtime.bundle.folder / "finder.int8.onnx"
+    ).read_bytes()
     calibrated = edgefq.Assessor(tmp_path / "a", backend="cpu")
     assert calibrated.precision == "int8"
     assert abs(calibrated.assess(contact).score - assessor.assess(contact).score) <= 3
