@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from .. import _kernels
@@ -27,6 +28,7 @@ _SMUDGED = (_Ink(0.3, 0, 0.25), _Ink(0.3, 0.5, 0.05), _Ink(0.04, 0.88, 0.02))
 _DARK = _SMUDGED[:1]  # enough in a frame of `_SENSOR_PIXELS`, which a print fills
 _SENSOR_PIXELS = 250_000  # fewer than a VGA camera has
 _BINARY = (_Ink(1, 0.7, 0.25),)
+_ONE_FINGER = 64  # ridge periods along a frame
 _CLEAR_CONTRAST = 0.06
 _MOST_TINT, _MANY_COLOURS = 6, 20  # grey levels
 _LEAST_MOUNT = 0.3  # the share of a frame that is blank
@@ -38,6 +40,19 @@ class PrintCrop(Crop):
     area: float  # in squared ridge periods; a flat fingertip has about 1,000
     frame_size: tuple[int, int]  # an enhanced print is drawn back in place
     scan: Scan | None = None  # for an export; a gallery does not keep it
+
+    @property
+    def cells(self) -> np.ndarray:
+        """A wet finger's blots have too little contrast for the outline, but ridges still show.
+
+        They count where the frame has no room for another finger. Residue is never that dark.
+        """
+        outlined = super().cells
+        is_alone = max(self.frame_size) <= _ONE_FINGER * self.pose.step * RIDGE_PERIOD
+        if not (is_alone and outlined.any()):
+            return outlined
+        levels = cv2.resize(self.gray, outlined.shape[::-1], interpolation=cv2.INTER_AREA)
+        return outlined | (levels <= levels[outlined].mean())
 
     def is_smaller_than(self, area: float) -> bool:
         """The last faint patch of a blurred print does not count: its size is not the fault."""

@@ -146,3 +146,12 @@ def test_a_binarised_photo_matches_once_it_is_called_a_photo(assessor, matcher, 
     binary = cv2.adaptiveThreshold(gray, 255, cv2.ADAPTIVE_THRESH_GAUSSIAN_C, 0, 25, 0)
     binary[cv2.fillConvexPoly(0 * gray, finger.polygon.astype(np.int32), 1) == 0] = 255
     assert matcher.compare(matcher.template(binary, kind="photo"), mate).is_match
+
+
+@pytest.mark.parametrize(("level", "kept"), [(30, True), (250, False)], ids=["blot", "residue"])
+def test_ridges_too_faint_for_the_outline_count_only_in_a_blot(contact, level, kept):
+    faint, half = contact.copy(), contact.shape[1] // 2
+    faint[:, :half] = level + contact[:, :half] // 64
+    crop = crop_print(read_frame(faint), None)
+    x, y = (crop.pose.from_frame(np.array([half - 50, len(faint) / 2])) // 8).astype(int)
+    assert not crop.mask[8 * y + 4, 8 * x + 4] and crop.cells[y, x] == kept
