@@ -35,7 +35,7 @@ _FMR_MARGIN = 4
 _SMALLEST_SENSOR = 160  # pixels at 500 dpi
 _LEVEL_PRINTS = 200
 # Enhanced ridges fade in between these quantiles of the reliability of real prints' cells.
-_FADES = {"print": (0.01, 0.25), "photo": (0.1, 0.5)}
+_FADES = {"print": (0, 0.1), "photo": (0.1, 0.5)}
 
 
 def ridge_levels(matcher: Matcher, images: Sequence[LabelledImage]) -> dict[str, float]:
@@ -58,6 +58,7 @@ def ridge_levels(matcher: Matcher, images: Sequence[LabelledImage]) -> dict[str,
     for kind, shares in _FADES.items():
         low, high = np.quantile(chances, shares)
         levels |= {f"{kind}_fade_from": low, f"{kind}_fade_to": max(high, low + 0.05)}
+    levels["print_fade_from"] /= 2  # ridges too unsure for a template still help other matchers
     return {name: round(float(level), 3) for name, level in levels.items()}
 
 
