@@ -11,6 +11,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
+pytest.importorskip("uvicorn")
+
 import uvicorn
 
 import edgefq
