@@ -66,7 +66,7 @@ def test_ids_are_any_text_and_adding_never_replaces(location, finger):
         assert gallery.templates("007") == [finger(0), finger(99)]
         assert "7" in gallery and 7 not in gallery and "" not in gallery
         for wrong in ("", 7, "x" * 1001, " ", "\t\xa0\u200b\u3164"):
-            with pytest.raises(edgefq.ArgumentError, match="an id is text"):
+            with pytest.raises(edgefq.ArgumentError, match=r"an id (is text|needs a visible)"):
                 gallery.add(wrong, finger(1))
         with pytest.raises(GalleryError, match="no id 'nobody'"):
             gallery.remove("nobody")
