@@ -13,16 +13,7 @@ Minutiae = Any  # has .compare(other), Bozorth3's score, and .quality().score, N
 
 class Nbis:
     def __init__(self, nfiq2: bool = False) -> None:
-        nbis = require("nbis", extra="peers")
-        self._extractor = nbis.new_nbis_extractor(
-            nbis.NbisExtractorSettings(
-                min_quality=0.0,
-                get_center=False,
-                check_fingerprint=False,
-                compute_nfiq2=nfiq2,
-                ppi=None,
-            )
-        )
+        self._extractor = _extractor(nfiq2)
 
     def extract(self, gray: np.ndarray) -> Minutiae | None:
         """None where NIST's code refuses the image."""
@@ -45,10 +36,19 @@ def bozorth3(first: Minutiae | None, second: Minutiae | None) -> int:
 
 def nfiq2(gray: np.ndarray) -> int | None:
     """None where NFIQ2 refuses the image."""
-    found = _with_nfiq2().extract(gray)
+    found = Nbis(nfiq2=True).extract(gray)
     return int(found.quality().score) if found else None
 
 
-@cache  # its model takes longer to load than to run
-def _with_nfiq2() -> Nbis:
-    return Nbis(nfiq2=True)
+@cache  # making one takes ten times as long as an image
+def _extractor(nfiq2: bool) -> Any:
+    nbis = require("nbis", extra="peers")
+    return nbis.new_nbis_extractor(
+        nbis.NbisExtractorSettings(
+            min_quality=0.0,
+            get_center=False,
+            check_fingerprint=False,
+            compute_nfiq2=nfiq2,
+            ppi=None,
+        )
+    )
