@@ -1,14 +1,12 @@
 """What a gallery's methods are given, checked and turned into templates."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from numbers import Real
 
 from ..errors import ArgumentError, NoFingerError, TemplateError
-from ..matcher import Matcher
 from ..matching.template import Template
 from ..results import Finger
-from ..runtime import Runtime
 
 MOST_FINGERS = 40
 
@@ -24,12 +22,12 @@ def listed(given: Fingers) -> list[Finger | Template]:
     return fingers
 
 
-def probe_templates(runtime: Runtime, probe: Fingers) -> list[Template]:
+def probe_templates(probe: Fingers, template_of: Callable[[Finger], Template]) -> list[Template]:
     """Without any finger that shows no usable ridges, if another does."""
     templates, failure = [], None
     for each in listed(probe):
         try:
-            templates.append(Matcher(runtime).template(each) if isinstance(each, Finger) else each)
+            templates.append(template_of(each) if isinstance(each, Finger) else each)
         except NoFingerError as error:
             failure = error
     if failure and not templates:

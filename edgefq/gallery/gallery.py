@@ -61,12 +61,13 @@ class Gallery:
         After `keep_crops`, the gallery keeps the crop of each finger that any program enrols.
         """
         if keep_crops and key is None:
-            raise ArgumentError("crops are kept only in an encrypted gallery: give a key")
+            raise ArgumentError("crops are kept only in an encrypted gallery, so they need a key")
         self._key = None if key is None else key_bytes(key)
         self._runtime_of = partial(
             shared_runtime, backend=backend, precision=precision, threads=threads
         )
         self.runtime = self._runtime_of(model)
+        self._matcher: Matcher | None = None  # a search with templates needs no network
         self._database = open_database(location, create)
         try:
             self._facts = open_schema(self._database, self.runtime.bundle, self._key, create)
@@ -90,7 +91,9 @@ class Gallery:
     @property
     def matcher(self) -> Matcher:
         """Makes templates that this gallery takes, whichever model edgefq ships by now."""
-        return Matcher(self.runtime)
+        # Not a cached_property: before Python 3.12, a forked child could inherit its lock.
+        self._matcher = self._matcher or Matcher(self.runtime)
+        return self._matcher
 
     @property
     def keeps_crops(self) -> bool:
@@ -299,4 +302,5 @@ class Gallery:
         return UnknownIdError(f"{self._database.name} has no id {person!r}")
 
     def _probes(self, probe: Fingers) -> list[Template]:
-        return checked_templates(probe_templates(self.runtime, probe), self.model_id)
+        templates = probe_templates(probe, lambda finger: self.matcher.template(finger))
+        return checked_templates(templates, self.model_id)

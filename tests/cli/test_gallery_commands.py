@@ -1,8 +1,11 @@
 import json
 
 import cv2
+import pytest
+from typer.testing import CliRunner
 
 import edgefq
+from edgefq.cli import app
 
 
 def test_from_enrolment_to_removal(edgefq_command, samples, prints, contact, tmp_path):
@@ -53,3 +56,20 @@ def test_from_kept_crops_to_a_new_model(edgefq_command, samples, tmp_path):
     verifying = ("verify", "b.db", "Ann", samples / "finger.jpg")
     assert gallery(*verifying).returncode == 0
     assert "no finger scores 100" in gallery(*verifying, "--threshold", "100").stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--threshold", "10"]])
+def test_a_probe_of_several_images_sets_up_once(options, samples, tmp_path, monkeypatch):
+    with edgefq.Gallery(tmp_path / "a.db") as opened:
+        opened.add("Ann", opened.matcher.template(samples / "print_1.png"))
+    made = []
+    for kind in (edgefq.Assessor, edgefq.Matcher):
+
+        def counted(self, *arguments, original=kind.__init__, **keywords):
+            made.append(type(self))
+            original(self, *arguments, **keywords)
+
+        monkeypatch.setattr(kind, "__init__", counted)
+    paths = map(str, (tmp_path / "a.db", samples / "finger.jpg", samples / "print_2.png"))
+    assert CliRunner().invoke(app, ["gallery", "identify", *paths, *options]).exit_code == 0
+    assert made.count(edgefq.Matcher) == 1 and made.count(edgefq.Assessor) == bool(options)

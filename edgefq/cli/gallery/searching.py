@@ -20,10 +20,13 @@ from ..keys import read_key
 from ..terminal import print_table
 from .arguments import Id, Images, Location
 
-Fpir = Annotated[float, typer.Option(help="The share of strangers who may match anyone.")]
+Fpir = Annotated[
+    float,
+    typer.Option(help="The share of searches for an unenrolled person that may find a match."),
+]
 ProbeThreshold = Annotated[
     float | None,
-    typer.Option("--threshold", min=0, max=100, help="Leave out fingers of a lower quality."),
+    typer.Option("--threshold", min=0, max=100, help="Ignore fingers with a lower quality score."),
 ]
 
 
@@ -31,7 +34,7 @@ def verify(
     location: Location,
     person: Id,
     images: Images,
-    fmr: Annotated[float, typer.Option(help="The share of strangers who may pass.")] = DEFAULT_FMR,
+    fmr: options.FmrOption = DEFAULT_FMR,
     threshold: ProbeThreshold = None,
     as_json: options.JsonOption = False,
     key_file: options.KeyFileOption = None,
@@ -41,7 +44,7 @@ def verify(
     mirrored: options.MirroredOption = False,
     threads: options.ThreadsOption = None,
 ) -> None:
-    """Say whether the fingers are an id's. Exits with 0 if so, 1 if not, 2 on an error."""
+    """Say whether the fingers belong to an id. Exits with 0 if so, 1 if not, 2 on an error."""
     hints = HintOptions(kind=kind, dpi=dpi, hand=hand, mirrored=mirrored)
     with Gallery(location, key=read_key(key_file), create=False, threads=threads) as opened:
         match = opened.verify(person, _probe(opened, images, threshold, hints), fmr=fmr)
@@ -104,12 +107,13 @@ def _probe(
     opened: Gallery, images: list[Path], threshold: float | None, hints: HintOptions
 ) -> list[Finger | Template]:
     probe: list[Finger | Template] = []
+    assessor = None if threshold is None else Assessor(opened.runtime, threshold=threshold)
     for image in images:
         try:
-            if threshold is None:
+            if assessor is None:
                 probe += opened.matcher.templates(image, **hints)
                 continue
-            fingers = Assessor(opened.runtime, threshold=threshold).assess(image, **hints).fingers
+            fingers = assessor.assess(image, **hints).fingers
             if not (acceptable := [finger for finger in fingers if finger.acceptable]):
                 raise NoFingerError(f"no finger scores {threshold:g} or more")
             probe += acceptable
