@@ -11,7 +11,7 @@ import typer
 
 from ..errors import ArgumentError, BackendError, ModelError
 from ..runtime.backends import Precision, engines, load_network, tensorrt_graph_name
-from ..runtime.bundle import Bundle
+from ..runtime.catalogue import open_bundle
 from ..runtime.contract import ENCODERS, INPUT_SHAPES
 from ..system.files import write_atomically
 from . import options
@@ -19,7 +19,9 @@ from .terminal import print_table
 
 
 def build(
-    precision: Annotated[Precision, typer.Option(help="auto builds each that it can.")] = "auto",
+    precision: Annotated[
+        Precision, typer.Option(help="auto builds every precision that it can.")
+    ] = "auto",
     out: Annotated[
         Path | None,
         typer.Option(help="Only compile, into this folder, and do not run the engines."),
@@ -29,7 +31,7 @@ def build(
 ) -> None:
     """Compile TensorRT engines into the cache and check them. Exits with 1 if one is missing."""
     engines.tensorrt()
-    bundle, usable = Bundle(model), set()
+    bundle, usable = open_bundle(model), set()
     names = bundle.with_heads(*(name for name in INPUT_SHAPES if name not in ENCODERS))
     precisions: list[Precision] = ["fp32", "fp16", "int8"] if precision == "auto" else [precision]
 

@@ -322,6 +322,11 @@ def test_build_fails_only_for_what_is_needed(gpu, unbuildable, options, status):
     assert done.exit_code == status and "left out: cannot build" in done.output
 
 
+def test_build_takes_a_released_model_by_its_id(gpu):
+    options = ["--precision", "fp16", "--model", "96331eadcfaced4d"]
+    assert CliRunner().invoke(app, ["build", *options]).exit_code == 0
+
+
 def test_the_stand_ins_have_the_names_of_the_real_bindings(gpu):
     real = pytest.importorskip("tensorrt_rtx")
     as_tensorrt_rtx(gpu.trt)
