@@ -74,7 +74,8 @@ def save_fingers(
 def check_named(forms: Collection[Form], names: Sequence[FingerName | None]) -> None:
     if "mosip" in forms and not all(names):
         raise ArgumentError(
-            "MOSIP registers only fingers with names: say which hand or which fingers these are"
+            "MOSIP registers only fingers with names: name each finger, or name the hand if four "
+            "fingers or two thumbs are shown"
         )
 
 

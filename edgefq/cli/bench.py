@@ -33,17 +33,18 @@ def bench(
     ] = None,
     repeats: Annotated[int, typer.Option(min=1, help="Runs of each job on each image.")] = 25,
     batch: Annotated[
-        list[int] | None, typer.Option(min=1, max=1024, help="Repeatable; by default 1, 4 and 128.")
+        list[int] | None,
+        typer.Option(min=1, max=1024, help="A batch size. Repeatable; by default 1, 4, 128."),
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Write the stages' times as a PNG.")] = None,
     overwrite: options.OverwriteOption = False,
     as_json: options.JsonOption = False,
     model: options.ModelOption = None,
-    backend: Annotated[Backend, typer.Option(help="auto times each that works.")] = "auto",
-    precision: Annotated[Precision, typer.Option(help="auto times each that works.")] = "auto",
+    backend: Annotated[Backend, typer.Option(help="auto times all that work.")] = "auto",
+    precision: Annotated[Precision, typer.Option(help="auto times all that work.")] = "auto",
     threads: options.ThreadsOption = None,
 ) -> None:
-    """Time each stage on each backend and precision, and each job beside any installed peer."""
+    """Time each stage on each backend and precision, and compare with NIST's tools if installed."""
     files = input_files(paths or [_SAMPLES], made=OVERLAY_SUFFIX)
     if picture := plot and Output(plot, named_origin("bench", paths or []), overwrite):
         require("matplotlib", extra="plots")
@@ -82,7 +83,7 @@ def bench(
 
 def _print_profile(each: Profile) -> None:
     print_table(
-        (f"{each.backend} {each.precision}", "p50 ms", "p95 ms", "p99 ms", "A second"),
+        (f"{each.backend} {each.precision}", "p50 ms", "p95 ms", "p99 ms", "Per second"),
         (
             (x.name, *(f"{ms:.2f}" for ms in (x.p50, x.p95, x.p99)), f"{x.per_second:.0f}")
             for x in (*each.stages, *each.batches)

@@ -17,15 +17,18 @@ def calibrate(
     paths: options.PathsArgument,
     out: options.BundleOutOption,
     method: Annotated[
-        Literal["minmax", "percentile", "entropy", "mse"], typer.Option(help="How to set ranges.")
+        Literal["minmax", "percentile", "entropy", "mse"],
+        typer.Option(help="How to choose the activations' ranges."),
     ] = "mse",
-    budget: Annotated[float, typer.Option(min=0, help="The mean score drift allowed.")] = 1.0,
+    budget: Annotated[
+        float, typer.Option(min=0, help="The mean change of score allowed, in points.")
+    ] = 1.0,
     table: Annotated[
         Path | None, typer.Option(help="Take ranges and float layers from this calibration.json.")
     ] = None,
-    model: options.ModelOption = None,
+    model: options.BundleOption = None,
 ) -> None:
-    """Make a bundle whose INT8 graphs fit your captures, and check it on some that it holds out."""
+    """Calibrate a bundle's INT8 graphs on your captures, and check them on held-out ones."""
     require("matplotlib", extra="calibrate")
     calibration = require("edgefq_calibration.calibrate", extra="calibrate")
     report = require("edgefq_calibration.report", extra="calibrate")

@@ -38,10 +38,14 @@ def capture(
     ] = None,
     pixels: PixelsOption = "auto",
     names: NamesOption = None,
-    video: Annotated[Path | None, typer.Option(help="Write an annotated .mp4 or .avi.")] = None,
+    video: Annotated[
+        Path | None, typer.Option(help="Record the frames and hints as .mp4 or .avi.")
+    ] = None,
     overwrite: options.OverwriteOption = False,
     timeout: Annotated[float, typer.Option(min=0, help="Seconds before giving up.")] = 30,
-    size: Annotated[tuple[int, int], typer.Option(help="To ask of a camera.")] = (1920, 1080),
+    size: Annotated[
+        tuple[int, int], typer.Option(help="The width and height to request from a camera.")
+    ] = (1920, 1080),
     mirrored: options.MirroredOption = False,
     kind: options.CaptureKindOption = "photo",
     threshold: options.ThresholdOption = None,

@@ -24,10 +24,14 @@ def export(
     names: NamesOption = None,
     fields: Annotated[
         list[str] | None,
-        typer.Option("--field", metavar="TAG=TEXT", help="Of ANSI/NIST, as 1.004=CAR. Repeatable."),
+        typer.Option(
+            "--field",
+            metavar="TAG=TEXT",
+            help="Set an ANSI/NIST field, such as 1.004=CAR. Repeatable.",
+        ),
     ] = None,
     allow_poor: Annotated[
-        bool, typer.Option("--allow-poor", help="Even fingers that are too poor to enrol.")
+        bool, typer.Option("--allow-poor", help="Also export fingers that are too poor to enrol.")
     ] = False,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,
@@ -38,7 +42,7 @@ def export(
     precision: options.PrecisionOption = "auto",
     threads: options.ThreadsOption = None,
 ) -> None:
-    """Write every finger for another fingerprint system, or none: a poor one exits with 1."""
+    """Write fingers for another system. If one is too poor, write nothing and exit with 1."""
     forms, ansi_fields = parsed_forms(save or ["ansi"]), _parsed_fields(fields or [])
     check_empty(out)
     assessor = Assessor(model, backend=backend, precision=precision, threads=threads)

@@ -14,9 +14,9 @@ def finetune(
     out: options.BundleOutOption,
     scores: options.ScoresOption = None,
     matcher: options.MatcherOption = None,
-    epochs: Annotated[int, typer.Option(min=1)] = 10,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the captures.")] = 10,
     work: options.WorkOption = None,
-    model: options.ModelOption = None,
+    model: options.BundleOption = None,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = "auto",
 ) -> None:

@@ -25,7 +25,9 @@ def minutiae(
     out: Annotated[
         Path, typer.Option("--out", "-o", help="A folder, or for one finger a file such as a.fmr.")
     ],
-    standard: Annotated[Standard, typer.Option("--format", help="Of the records.")] = "iso-2005",
+    standard: Annotated[
+        Standard, typer.Option("--format", help="The records' standard.")
+    ] = "iso-2005",
     overwrite: options.OverwriteOption = False,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,
@@ -34,7 +36,9 @@ def minutiae(
     model: options.ModelOption = None,
     backend: options.BackendOption = "auto",
     precision: options.PrecisionOption = "auto",
-    threads: Annotated[int | None, typer.Option(min=1, help="By default, every core.")] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="CPU threads; by default one per core.")
+    ] = None,
 ) -> None:
     """Write a standard minutiae record for each finger. Exits with 1 if an image is left out."""
     files = input_files(paths, made=_SUFFIX)

@@ -19,7 +19,8 @@ from .veto import load_veto
 
 def serve(
     gallery: Annotated[
-        str | None, typer.Option(help="Enrol, verify and identify with this one.")
+        str | None,
+        typer.Option(help="A gallery's file or URL, to enrol, verify and identify people."),
     ] = None,
     fingers: options.FingersOption = 1,
     hand: options.HandOption = None,
@@ -27,22 +28,32 @@ def serve(
     threshold: options.ThresholdOption = None,
     veto: options.VetoOption = None,
     linger: Annotated[
-        float, typer.Option(min=1, max=600, help="Seconds that a capture outlasts its visitor.")
+        float,
+        typer.Option(
+            min=1, max=600, help="Seconds to keep a finished capture after its visitor has left."
+        ),
     ] = Settings.linger,
-    host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
-    token_file: Annotated[Path | None, typer.Option(help="A text file with the token.")] = None,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8000,
+    token_file: Annotated[
+        Path | None, typer.Option(help="A text file with the token that clients must send.")
+    ] = None,
     operator_token_file: Annotated[
-        Path | None, typer.Option(help="Another, with the token to list, remove and append.")
+        Path | None,
+        typer.Option(help="A text file with the token for listing, erasing and adding to ids."),
     ] = None,
     audit_log: Annotated[
         Path | None, typer.Option(help="Add a line to this file for each use of the gallery.")
     ] = None,
     allow_host: Annotated[
-        list[str] | None, typer.Option(help="A name by which clients reach it. Repeatable.")
+        list[str] | None,
+        typer.Option(help="A host name by which clients reach the server. Repeatable."),
     ] = None,
     allow_format: Annotated[
-        list[str] | None, typer.Option(help="Another format to take, such as TIFF. Repeatable.")
+        list[str] | None,
+        typer.Option(help="Another image format to accept, such as TIFF. Repeatable."),
     ] = None,
     tls: Annotated[
         tuple[Path, Path] | None, typer.Option(metavar="CERT KEY", help="Serve HTTPS.")

@@ -15,8 +15,10 @@ def synth(
         Literal["contact", "photo", "scene"],
         typer.Option(help="Contact prints, photos of one tip, or whole frames with a hand."),
     ] = "scene",
-    fingers: Annotated[int, typer.Option(min=1, help="Identities; for scenes, hands.")] = 10,
-    impressions: Annotated[int, typer.Option(min=1, help="Images of each.")] = 4,
+    fingers: Annotated[
+        int, typer.Option(min=1, help="How many fingers, or for scenes hands.")
+    ] = 10,
+    impressions: Annotated[int, typer.Option(min=1, help="How many images of each.")] = 4,
     degradation: Annotated[
         float,
         typer.Option("--degradation", "--harm", min=0, max=1, help="How poor a capture may be."),

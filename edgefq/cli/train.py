@@ -11,19 +11,21 @@ from . import options
 
 def train(
     out: Annotated[Path, typer.Argument(help="The folder for the new bundle.")],
-    minutes: Annotated[float, typer.Option(min=0.01, help="The time budget, roughly.")] = 150,
+    minutes: Annotated[
+        float, typer.Option(min=0.01, help="Minutes of training. Making the data takes extra time.")
+    ] = 150,
     prints: Annotated[
         Path | None, typer.Option(help="Real contact prints to mix in: a folder or a manifest.")
     ] = None,
     backdrops: Annotated[
-        Path | None, typer.Option(help="A folder of photos without people, to show hands before.")
+        Path | None, typer.Option(help="A folder of photos without people, to use as backgrounds.")
     ] = None,
     start: Annotated[
         list[Path] | None,
-        typer.Option(help="A bundle, work folder or checkpoint to train further. May be repeated."),
+        typer.Option(help="A bundle, work folder or checkpoint to train further. Repeatable."),
     ] = None,
     imagenet: Annotated[
-        bool, typer.Option(help="Download ImageNet weights for a finder that has no other start.")
+        bool, typer.Option(help="Download ImageNet weights for the finder, unless --start has one.")
     ] = True,
     work: options.WorkOption = None,
     only: Annotated[

@@ -16,7 +16,7 @@ from . import options
 def verify(
     first: Annotated[Path, typer.Argument(help="A photo or contact print.")],
     second: Annotated[Path, typer.Argument(help="Another, of either kind.")],
-    fmr: Annotated[float, typer.Option(help="The share of impostors who may pass.")] = DEFAULT_FMR,
+    fmr: options.FmrOption = DEFAULT_FMR,
     as_json: options.JsonOption = False,
     kind: options.KindOption = "auto",
     dpi: options.DpiOption = None,

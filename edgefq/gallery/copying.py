@@ -50,7 +50,8 @@ def merge_entries(source: Records, target: Records, same_people: bool, restore_e
         if wanted and present and present.isdisjoint(offered.values()) and not same_people:
             raise GalleryError(
                 f"nothing was imported: both galleries have an id {person!r}, with no "
-                "template in common. If such ids are the same people, say so"
+                "template in common. If such ids are the same people, pass same_people=True "
+                "or --same-people"
             )
         for entry in wanted:
             target.add(entry)

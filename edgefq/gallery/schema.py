@@ -119,9 +119,12 @@ def _checked(database: Database, stored: dict[str, bytes], key: str | bytes | No
     name, salt = database.name, stored.get("salt")
     try:
         model_id = stored["model"].decode()
-        if (salt is None) != (key is None):
-            cause = "is encrypted: give its key" if key is None else "is not encrypted: give no key"
-            raise GalleryError(f"{name} {cause}")
+        if salt is not None and key is None:
+            raise GalleryError(f"{name} is encrypted: give its key")
+        if salt is None and key is not None:
+            raise GalleryError(
+                f"{name} is not encrypted: open it without a key. To encrypt it, export it with one"
+            )
         seal = Seal(key, salt or b"")
         if key is not None and seal.open(stored["key proof"], b"") != _KEY_PROOF:
             raise GalleryError(f"this is not the key of {name}")

@@ -9,7 +9,9 @@ from .enroll import enroll
 from .searching import duplicates, identify, verify
 from .upkeep import crops, list_ids, remove
 
-gallery = typer.Typer(help="Enrol people, and identify them among all.", no_args_is_help=True)
+gallery = typer.Typer(
+    help="Enrol, verify and identify people, and maintain a gallery.", no_args_is_help=True
+)
 _COMMANDS: dict[str, Callable[..., None]] = {
     "enroll": enroll,
     "verify": verify,

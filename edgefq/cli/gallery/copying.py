@@ -36,15 +36,18 @@ def import_gallery(
     location: Location,
     source: Annotated[str, typer.Argument(help="An export, or any other gallery.")],
     same_people: Annotated[
-        bool, typer.Option("--same-people", help="An id in both galleries is one person.")
+        bool,
+        typer.Option("--same-people", help="Treat an id that is in both galleries as one person."),
     ] = False,
     restore_erased: Annotated[
-        bool, typer.Option("--restore-erased", help="Bring back what has been erased here.")
+        bool, typer.Option("--restore-erased", help="Also import what was erased from GALLERY.")
     ] = False,
     key_file: options.KeyFileOption = None,
-    source_key_file: Annotated[Path | None, typer.Option(help="The source's key.")] = None,
+    source_key_file: Annotated[
+        Path | None, typer.Option(help="A text file with the key of SOURCE.")
+    ] = None,
 ) -> None:
-    """Add all of another gallery's templates, or none."""
+    """Add the templates that another gallery has and this one lacks, in one transaction."""
     if source_key_file and not key_file:
         raise ArgumentError("an encrypted source is imported only into a gallery with a --key-file")
     with Gallery(source, key=read_key(source_key_file), create=False) as other:

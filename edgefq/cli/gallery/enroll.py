@@ -24,7 +24,11 @@ from .folder import FolderEnrolment, RecordFolder
 def enroll(
     location: Location,
     person: Annotated[
-        str, typer.Argument(metavar="ID|FOLDER", help="Any text; or, alone, a folder of records.")
+        str,
+        typer.Argument(
+            metavar="ID|FOLDER",
+            help="An id for the images; or, without images, a folder of many people.",
+        ),
     ],
     images: Annotated[
         list[Path] | None, typer.Argument(help="Photos, prints or records of one person.")
@@ -34,13 +38,15 @@ def enroll(
         bool, typer.Option("--by-folder", help="Each folder within FOLDER is one person.")
     ] = False,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Erase what the id has of the same fingers.")
+        bool, typer.Option("--replace", help="Erase the id's earlier templates of these fingers.")
     ] = False,
     allow_duplicates: Annotated[
-        bool, typer.Option("--allow-duplicates", help="Even if another id has a finger.")
+        bool,
+        typer.Option("--allow-duplicates", help="Enrol even if another id has one of the fingers."),
     ] = False,
     keep_crops: Annotated[
-        bool, typer.Option("--keep-crops", help="From now on, for `migrate`. Needs a key.")
+        bool,
+        typer.Option("--keep-crops", help="Keep crops from now on, for `migrate`. Needs a key."),
     ] = False,
     threshold: Annotated[
         float | None,
@@ -52,9 +58,11 @@ def enroll(
     hand: options.HandOption = None,
     mirrored: options.MirroredOption = False,
     model: options.ModelOption = None,
-    threads: Annotated[int | None, typer.Option(min=1, help="By default, every core.")] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="CPU threads; by default one per core.")
+    ] = None,
 ) -> None:
-    """Add every finger in the images to an id, or none: a poor or duplicate one exits with 1.
+    """Enrol the fingers in the images. If one is poor or a duplicate, enrol none and exit with 1.
 
     Given only a folder, enrol each file in it under its name, and report any that is left out.
     """

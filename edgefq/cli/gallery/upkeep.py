@@ -34,7 +34,9 @@ def remove(location: Location, person: Id, key_file: options.KeyFileOption = Non
 
 def crops(
     location: Location,
-    action: Annotated[Literal["keep", "erase"], typer.Argument(help="keep, or erase.")],
+    action: Annotated[
+        Literal["keep", "erase"], typer.Argument(help="Whether to keep or erase the crops.")
+    ],
     key_file: options.KeyFileOption = None,
 ) -> None:
     """Keep the crop of each finger enrolled from now on, for `migrate`; or erase them all."""
