@@ -119,7 +119,7 @@ def test_only_its_own_key_opens_a_gallery(location, key):
     causes = (
         {"another key of sixteen": "not the key", None: "give its key"}
         if key
-        else {"x" * 16: "no key"}
+        else {"x" * 16: "not encrypted.*export it"}
     )
     for wrong, cause in causes.items():
         with pytest.raises(GalleryError, match=cause):
