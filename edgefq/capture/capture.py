@@ -183,7 +183,7 @@ class Capture:
     def _follow(self, result: Assessment, now: float) -> tuple[list[Sighting], Feedback | None]:
         """The wanted fingers if the frame shows them, and what is wrong with it, if anything."""
         seen = [Sighting(finger, now, self._for_enrolment) for finger in result.fingers]
-        fingers = wanted_fingers(seen, self._request) if seen else result.feedback[-1]
+        fingers = wanted_fingers(seen, self._request) if seen else _reason_for_none(result)
         if isinstance(fingers, Feedback):
             if self._track:
                 self._track.miss(now)
@@ -213,6 +213,12 @@ class Capture:
     def _named(self, sightings: list[Sighting]) -> tuple[CapturedFinger, ...]:
         mirrored = any(each.finger.source.mirrored for each in sightings)
         return tuple(map(_captured, sightings, self._request.names(mirrored)))
+
+
+def _reason_for_none(result: Assessment) -> Feedback:
+    """Bad light may hide a finger that is there, so asking for one would not help."""
+    causes = (hint for hint in result.feedback if hint is not Feedback.NO_FINGER)
+    return next(causes, Feedback.NO_FINGER)
 
 
 def _with_threshold(assessor: Assessor, threshold: float) -> Assessor:

@@ -56,6 +56,12 @@ def test_blur_times_out_with_its_reason_and_the_best_so_far(assessor, people):
     assert list(states(capture, [people[0]] * 30))[-1].done
 
 
+def test_a_view_too_dark_to_show_a_finger_asks_for_light(assessor):
+    dark = np.random.default_rng(0).integers(2, 18, (360, 640, 3), np.uint8)
+    state = held(edgefq.Capture(assessor, timeout=1), dark)
+    assert state.timed_out and state.feedback == (Feedback.TOO_DARK,)
+
+
 def test_nothing_and_a_moving_finger_are_never_taken(assessor, people, fingerless):
     *_, last = states(edgefq.Capture(assessor), [fingerless["wood"]] * 30)
     assert (last.done, last.feedback, last.best) == (False, (Feedback.NO_FINGER,), ())
