@@ -5,6 +5,8 @@ from pathlib import Path
 
 import edgefq
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
 paths = sorted(path for path in Path(sys.argv[1]).iterdir() if path.is_file())
 results = edgefq.Assessor().assess_many(paths, return_errors=True)
 acceptable = 0

@@ -1,9 +1,14 @@
-"""python examples/enrol_and_verify.py GALLERY ID ENROLMENT_IMAGE PROBE_IMAGE"""
+"""Enrols one image, then verifies and identifies another.
+
+python examples/enrol_and_verify.py GALLERY ID ENROLMENT_IMAGE PROBE_IMAGE
+"""
 
 import sys
 
 import edgefq
 
+if len(sys.argv) != 5:
+    sys.exit(__doc__)
 location, person, enrolment, probe = sys.argv[1:]
 assessor = edgefq.Assessor()
 

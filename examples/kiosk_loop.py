@@ -8,6 +8,8 @@ import cv2
 import edgefq
 
 camera = cv2.VideoCapture(sys.argv[1] if sys.argv[1:] else 0)
+if not camera.isOpened():
+    sys.exit("The camera or video cannot be opened")
 capture, matcher = edgefq.Capture(edgefq.Assessor()), edgefq.Matcher()
 shown, hand_has_left = None, True
 
