@@ -29,7 +29,7 @@ paths:
       parameters:
         - name: purpose
           in: query
-          description: The last two wait for fingers that are good enough to enrol.
+          description: enroll and ten_fingers wait for fingers that are good enough to enrol.
           schema: {type: string, enum: [match, enroll, ten_fingers], default: match}
         - name: missing
           in: query
@@ -70,7 +70,7 @@ paths:
       summary: Enrol a capture's or an image's fingers
       parameters:
         - &id {name: id, in: query, required: true, schema: {type: string}}
-        - &capture {name: capture, in: query, description: A finished one in place of a body., schema: {type: string}}
+        - &capture {name: capture, in: query, description: A finished capture in place of an image., schema: {type: string}}
         - {name: append, in: query, description: Add to a known id. For the operator., schema: {type: boolean}}
         - name: allow_duplicates
           in: query
