@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from ..assessor import Assessor
-from ..evaluation import peers
-from ..evaluation.datasets import LabelledImage, read_dataset
+from ..evaluation.datasets import read_dataset
+from ..evaluation.one_finger import OneFinger
 from ..evaluation.plots import plot_det, plot_roc
 from ..evaluation.quality_trial import OURS
 from ..evaluation.score_files import read_pair_scores, read_qualities
@@ -19,7 +19,6 @@ from ..evaluation.trials import PairScores
 from ..evaluation.verdicts import judge
 from ..matcher import DEFAULT_FMR, Matcher
 from ..reports.evaluation import FIGURE_COLUMNS, figure_cells, write_evaluation
-from ..results import Assessment
 from ..system.extras import require
 from ..system.outputs import Output, named_origin
 from . import options
@@ -40,7 +39,6 @@ def evaluate(
     nist: Annotated[
         bool | None, typer.Option(help="Run NFIQ2 and Bozorth3; by default, if installed.")
     ] = None,
-    hyperiqa: Annotated[bool, typer.Option(help="Run HyperIQA, which pyiqa downloads.")] = False,
     fmr: Annotated[float, typer.Option(min=0, max=1, help="Where to read off the FNMR.")] = 1e-3,
     report: options.ReportOption = None,
     plots: Annotated[Path | None, typer.Option(help="Write det.png and roc.png here.")] = None,
@@ -69,7 +67,6 @@ def evaluate(
         kind=kind,
         fmr=fmr,
         nist=bool(find_spec("nbis")) if nist is None else nist,
-        measures={"HyperIQA": peers.hyperiqa()} if hyperiqa else {},
         given_scores=read_pair_scores(scores, images) if scores else {},
         given_qualities=read_qualities(quality, images) if quality else {},
     )
@@ -86,10 +83,7 @@ def evaluate(
             f"Data set {sets}: {len(images)} images of {len({x.finger for x in images})} fingers. "
             f"Quality model {assessor.model_id}, matching model {matcher.model_id}."
         )
-
-        def assess(image: LabelledImage) -> Assessment:
-            return assessor.assess(image.path, kind=kind, dpi=image.dpi)
-
+        assess = OneFinger(assessor, images, kind).assess
         with page.writing() as partial:
             write_evaluation(partial, subject, trial, figures, verdicts, assess)
 

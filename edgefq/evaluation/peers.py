@@ -1,17 +1,15 @@
 """The quality measures that edgefq is compared with, and the fair view that they get of a photo."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from ..errors import Error
-from ..fingers.crop import Crop
+from ..fingers.crop import PRINT_ZOOM, REFERENCE_DPI, Crop
 from ..fingers.hints import Kind
+from ..fingers.prints import PrintCrop
 from ..images.frame import Frame
 from ..images.region import Pose
-from ..system.extras import require
 
 # Of the settings tried, these served the peers best. A fingertip comes out about 300 pixels wide.
 _VIEW_ZOOM, _VIEW_SHAPE = 1.25, (520, 380)
@@ -25,14 +23,31 @@ class PeerView:
     tip: np.ndarray  # grey, upright and of a standard size
     mask: np.ndarray
     print: np.ndarray  # for NIST's tools, which expect dark ridges on white
+    zoom_to_500_dpi: float = 1
+
+    @property
+    def print_at_500_dpi(self) -> np.ndarray:
+        """For NFIQ2, which is defined at no other resolution."""
+        zoom = self.zoom_to_500_dpi
+        return cv2.resize(self.print, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
 
 
 def peer_view(frame: Frame, kind: Kind, crop: Crop) -> PeerView:
-    """A contact print goes to NIST's tools untouched; a photo is made to look like one."""
+    """NIST's tools get a contact print's own pixels, and a photo made to look like one."""
     pose = replace(crop.pose, step=crop.pose.step / _VIEW_ZOOM, shape=_VIEW_SHAPE)
     tip = frame.gray_around(crop.polygon, 8 * pose.step, 1.4 * pose.step).view(pose)
     mask = pose.fill(crop.polygon)
-    return PeerView(pose, tip, mask, frame.gray() if kind == "contact" else _as_print(tip, mask))
+    if kind == "contact":
+        return PeerView(pose, tip, mask, scanned_print(frame, crop))
+    return PeerView(pose, tip, mask, _as_print(tip, mask), PRINT_ZOOM / _VIEW_ZOOM)
+
+
+def scanned_print(frame: Frame, crop: Crop) -> np.ndarray:
+    """This finger alone, at 500 dpi. An image that is so already stays untouched."""
+    scan = crop.scan if isinstance(crop, PrintCrop) else None
+    if scan is None or (scan.is_alone and scan.dpi == REFERENCE_DPI and len(frame.panels) < 2):
+        return frame.gray()
+    return scan.cut_out(crop)
 
 
 def _as_print(tip: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -55,13 +70,3 @@ def edge_sharpness(view: PeerView) -> float:
     """
     edges = cv2.Canny(cv2.GaussianBlur(view.tip, (0, 0), 1), *_CANNY_THRESHOLDS)
     return cv2.mean(edges, cv2.erode(view.mask, _RIM))[0] / 255
-
-
-def hyperiqa() -> Callable[[PeerView], float]:
-    """pyiqa downloads its weights the first time."""
-    pyiqa, torch = (require(module, extra="hyperiqa") for module in ("pyiqa", "torch"))
-    try:
-        metric = pyiqa.create_metric("hyperiqa")
-    except OSError as error:
-        raise Error(f"pyiqa cannot get HyperIQA's weights: {error}") from error
-    return lambda view: float(metric(torch.from_numpy(view.tip).expand(1, 3, -1, -1) / 255))

@@ -1,8 +1,9 @@
 """Quality measures side by side, as several matchers judge them on one set of images."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +13,16 @@ from ..images import read_frame
 from .datasets import LabelledImage
 from .discard import Discarding, utility
 from .nbis import Minutiae, Nbis, nfiq2
+from .one_finger import OneFinger
 from .peers import PeerView, edge_sharpness, peer_view
 from .trials import PairScores, finger_numbers
 
 Measure = Callable[[PeerView], float | None]
+Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
 OURS = "edgefq"
 NO_SCORE = -np.inf  # an image that a measure refuses is discarded first
-NIST_MEASURES: dict[str, Measure] = {"NFIQ2": lambda view: nfiq2(view.print)}
+NIST_MEASURES: dict[str, Measure] = {"NFIQ2": lambda view: nfiq2(view.print_at_500_dpi)}
 OWN_MEASURES: dict[str, Measure] = {"AIT": edge_sharpness}
 
 
@@ -64,21 +67,19 @@ class QualityTrial:
 
 def measure_images(
     assessor: Assessor,
-    images: Iterable[LabelledImage],
+    images: Sequence[LabelledImage],
     measures: dict[str, Measure],
     kind: KindHint = "auto",
     with_minutiae: bool = False,
+    progress: Progress = lambda x, _: x,
 ) -> tuple[dict[str, np.ndarray], list[Minutiae | None]]:
     """Every measure's value for each image, edgefq's among them, and Mindtct's minutiae."""
     values: dict[str, list[float | None]] = defaultdict(list)
-    minutiae = []
-    for image in images:
-        result = assessor.assess(frame := read_frame(image.path), kind=kind, dpi=image.dpi)
+    minutiae, one_finger = [], OneFinger(assessor, images, kind)
+    for image in progress(images, "Measuring quality"):
+        result = one_finger.assess(image, frame := read_frame(image.path))
         values[OURS].append(result.score)
-        view = None
-        if result.fingers:
-            worst = np.argmin([finger.score for finger in result.fingers])
-            view = peer_view(frame, result.kind, result.fingers[worst].source)
+        view = peer_view(frame, result.kind, result.fingers[0].source) if result.fingers else None
         for name, measure in measures.items():
             values[name].append(measure(view) if view else None)
         minutiae.append(Nbis().extract(view.print) if view and with_minutiae else None)

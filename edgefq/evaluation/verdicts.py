@@ -68,14 +68,18 @@ class Verdict:
 def judge(trial: QualityTrial, matcher: str, default_threshold: float) -> Verdict:
     discardings, fingers = trial.discardings(matcher), trial.mated_fingers(matcher)
     ours, peers = discardings[OURS], [name for name in trial.qualities if name != OURS]
-    failing = fingers[ours.failed]
-    enough = len(failing) >= _FEWEST_FAILURES and len(set(failing)) >= _FEWEST_FAILING_FINGERS
+    enough = are_enough_failures(fingers[ours.failed])
     comparisons = [_compare(ours, peer, discardings[peer], fingers, enough) for peer in peers]
     levels = sorted({*range(0, 100, 10), default_threshold})
     rows = [_row(ours, trial.qualities[OURS], level) for level in levels]
     # A lower one would let in what is no finger, which a labelled set does not show.
     candidates = [row for row in rows if row.threshold >= default_threshold]
     return Verdict(matcher, comparisons, rows, *_advised(candidates, enough))
+
+
+def are_enough_failures(fingers: np.ndarray) -> bool:
+    """Whether these, the fingers of the failed pairs, can tell two measures apart."""
+    return len(fingers) >= _FEWEST_FAILURES and len(set(fingers)) >= _FEWEST_FAILING_FINGERS
 
 
 def _compare(
