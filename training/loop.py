@@ -22,11 +22,21 @@ from .run import Run
 
 Batch = dict[str, Tensor]
 Losses = Callable[[Batch], dict[str, Tensor]]  # already weighted, by name
+RateSchedule = Callable[[int, float], float]  # the rate's factor, by steps and the budget's share
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 _STEPS_BETWEEN_REPORTS = 20  # reading a loss makes the host wait for the GPU
 _WARM_UP_STEPS, _LONGEST_WARM_UP_SHARE = 100, 0.05
 _COOL_DOWN_SHARE = 0.6
+
+
+def warm_up_and_cool_down(steps: int, share: float) -> float:
+    warming = max((steps + 1) / _WARM_UP_STEPS, share / _LONGEST_WARM_UP_SHARE)
+    return min(warming, 1, max(1 - share, 0.005) / _COOL_DOWN_SHARE)
+
+
+def polynomial_decay(power: float) -> RateSchedule:
+    return lambda _, share: max(1 - share, 0) ** power
 
 
 @dataclass(frozen=True)
@@ -73,10 +83,6 @@ class _Spending:
     def share(self) -> float:
         return max(self.steps / self.budget.steps, self.seconds / self.budget.seconds)
 
-    def rate_factor(self, _: int) -> float:
-        warming = max((self.steps + 1) / _WARM_UP_STEPS, self.share / _LONGEST_WARM_UP_SHARE)
-        return min(warming, 1, max(1 - self.share, 0.005) / _COOL_DOWN_SHARE)
-
 
 class _Objective(nn.Module):
     """A model and its losses as one module, which PyTorch can distribute and capture."""
@@ -99,6 +105,7 @@ def fit(
     optimisers: Optimisers,
     cuda_graph: bool = False,
     validation: Validation | None = None,
+    schedule: RateSchedule = warm_up_and_cool_down,
 ) -> None:
     """Trains until the budget is spent, counting what the checkpoint of this name has used.
 
@@ -114,7 +121,7 @@ def fit(
         for part, state in zip(parts, saved["optimiser"], strict=True):
             part.load_state_dict(state)
         spent = _Spending(budget, saved["steps"], saved["seconds"], **saved.get("validated", {}))
-    schedulers = [LambdaLR(part, spent.rate_factor) for part in parts]
+    schedulers = [LambdaLR(part, lambda _: schedule(spent.steps, spent.share)) for part in parts]
     objective = _prepared(run, _Objective(model, losses), batches, cuda_graph)
 
     started, saved_at = budget.clock() - spent.seconds, spent.seconds

@@ -33,8 +33,10 @@ def muon(rate: float, pretrained: Iterable[nn.Parameter] = ()) -> Optimisers:
     return make
 
 
-def adam(rate: float) -> Optimisers:
-    return lambda model: [torch.optim.Adam(model.parameters(), rate, fused=True)]
+def adam(rate: float, weight_decay: float = 0) -> Optimisers:
+    return lambda model: [
+        torch.optim.Adam(model.parameters(), rate, weight_decay=weight_decay, fused=True)
+    ]
 
 
 def _muon_for_kernels(kernels: list[Tensor], rate: float) -> Optimizer:

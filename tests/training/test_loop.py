@@ -5,8 +5,8 @@ import torch
 from torch import nn
 
 import edgefq
-from edgefq_training.loop import Budget, Validation, fit
-from edgefq_training.optimisers import muon
+from edgefq_training.loop import Budget, Validation, fit, polynomial_decay
+from edgefq_training.optimisers import adam, muon
 from edgefq_training.run import Run
 from edgefq_training.shipped.networks import conv
 
@@ -52,6 +52,29 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(tmp_path):
         train(tmp_path, Budget(200, clock=ten_seconds_a_step()), fails_at=14)
     numbers, errors = train(tmp_path, Budget(200, clock=ten_seconds_a_step()))
     assert numbers == list(range(12, 20)) and errors == pytest.approx(whole[12:])
+
+
+def test_a_polynomial_decay_sets_each_steps_rate(tmp_path):
+    model, rates = toy(), []
+    (optimiser,) = adam(0.1, weight_decay=5e-4)(model)
+
+    def losses(batch):
+        rates.append(optimiser.param_groups[0]["lr"])
+        return {"error": model(torch.ones(2, 2, 6, 6)).mean()}
+
+    budget, decay = Budget(steps=4), polynomial_decay(2)
+    fit(
+        Run(tmp_path),
+        "toy",
+        model,
+        lambda _: {},
+        losses,
+        budget,
+        lambda _: [optimiser],
+        schedule=decay,
+    )
+    assert rates == pytest.approx([0.1 * (left / 4) ** 2 for left in (4, 3, 2, 1)])
+    assert optimiser.param_groups[0]["weight_decay"] == 5e-4
 
 
 def test_pretrained_weights_move_less(tmp_path):
