@@ -1,13 +1,13 @@
 """`edgefq reproduce`"""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..errors import ArgumentError
-from ..reports.evaluation import FIGURE_COLUMNS, figure_cells
 from ..system.extras import require
 from ..system.outputs import Output, named_origin
 from . import options
@@ -59,18 +59,33 @@ def pretraining(
 @reproduce.command()
 def ufqa(
     out: Annotated[Path, typer.Argument(help="The folder for the bundle, report and checkpoints.")],
-    prints: Annotated[Path, typer.Option(help="Contact prints at 500 dpi, for stage one.")],
-    photos: Annotated[Path, typer.Option(help="Labelled fingerphotos, for stage two.")],
+    prints: Annotated[Path, typer.Option(help="Contact prints, for stage one.")],
+    photos: Annotated[
+        Path | None,
+        typer.Option(help="Labelled fingerphotos for stage two; by default, generated."),
+    ] = None,
     test: Annotated[
         Path | None, typer.Option(help="A test set; by default the photos whose split is test.")
     ] = None,
+    small: Annotated[
+        bool, typer.Option(help="Run a study for one CPU core, in place of the paper's settings.")
+    ] = False,
     scores: options.ScoresOption = None,
     test_scores: Annotated[Path | None, typer.Option(help="Like --scores, for --test.")] = None,
     matcher: options.MatcherOption = None,
     ablations: Annotated[bool, typer.Option(help="Also train without each of two parts.")] = True,
-    print_epochs: Annotated[int, typer.Option(min=1)] = 50,
-    photo_epochs: Annotated[int, typer.Option(min=1)] = 30,
-    batch: Annotated[int, typer.Option(min=2)] = 100,
+    seeds: Annotated[
+        int | None, typer.Option(min=1, help="Trainings of each model: 1, or 3 with --small.")
+    ] = None,
+    print_epochs: Annotated[int | None, typer.Option(min=1, help="50, or 6 with --small.")] = None,
+    photo_epochs: Annotated[int | None, typer.Option(min=1, help="30, or 8 with --small.")] = None,
+    batch: Annotated[int | None, typer.Option(min=2, help="100, or 16 with --small.")] = None,
+    fingers: Annotated[
+        int, typer.Option(min=2, help="Fingers to generate for training, without --photos.")
+    ] = 200,
+    degradation: Annotated[
+        float, typer.Option(min=0, max=1, help="How poor a generated photo may be.")
+    ] = 0.6,
     pretrained: Annotated[
         bool, typer.Option(help="Download ImageNet weights to start from.")
     ] = True,
@@ -83,16 +98,33 @@ def ufqa(
     page = Output(out / "report.html", named_origin("ufqa", [prints, photos, test]), overwrite)
     page.check()
     require("nbis", extra="ufqa")
-    study = require("edgefq_training.papers.ufqa.study", extra="ufqa")
+    study, presets, generated, comparison = (
+        require(f"edgefq_training.papers.ufqa.{name}", extra="ufqa")
+        for name in ("study", "settings", "generated", "comparison")
+    )
     setup = require("edgefq_training.labels.sources", extra="ufqa")
-    training, held_out = setup.read_sources(photos, scores, matcher, model)
-    if test:
-        held_out = setup.read_test_sources(test, test_scores, model)
-    if not held_out.images:
-        raise ArgumentError(f"name a --test set, or give rows of {photos} the split test")
+    if (scores and not photos) or (test_scores and not test):
+        raise ArgumentError("--scores goes with --photos, and --test-scores with --test")
     run = setup.new_run(out / "work", seed, device, prints)
-    schedule = study.Schedule(print_epochs, photo_epochs, batch, pretrained)
-    report, trial = study.run_study(study.Study(run, schedule, training, held_out, ablations), out)
+    tests = {test.resolve().name: setup.read_test_sources(test, test_scores, model)} if test else {}
+    if photos:
+        training, held_out = setup.read_sources(photos, scores, matcher, model)
+        if not (tests or held_out.images):
+            raise ArgumentError(f"name a --test set, or give rows of {photos} the split test")
+        tests = tests or {"The test split": held_out}
+    else:
+        training, held_out = generated.generated_sources(run, fingers, degradation, matcher, model)
+        tests = {"Synthetic photos": held_out} | tests
+
+    preset = presets.SMALL if small else presets.PAPER
+    given = {"print_epochs": print_epochs, "photo_epochs": photo_epochs, "batch": batch}
+    schedule = replace(
+        preset.schedule, pretrained=pretrained, **{k: x for k, x in given.items() if x}
+    )
+    settings = replace(preset, schedule=schedule, seeds=seeds or preset.seeds, ablations=ablations)
+    results = study.run_study(study.Study(run, settings, training, tests), out)
     page.adopt()
-    print_table(FIGURE_COLUMNS, map(figure_cells, trial.figures()))
-    print(f"Wrote {report} and {out / 'bundle'}")
+    for table in (each for result in results for each in result.comparisons.values()):
+        print(table.title)
+        print_table(comparison.COLUMNS, table.cells(), table.sentence())
+    print(f"Wrote {page.path} and {out / 'bundle'}")

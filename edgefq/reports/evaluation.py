@@ -22,7 +22,7 @@ def figure_cells(figure: Figure) -> tuple[str, ...]:
     return figure.matcher, figure.measure, f"{figure.pauc:.4f}", interval, utility
 
 
-def discard_parts(trial: QualityTrial, figures: list[Figure]) -> Iterator[page.Html]:
+def _discard_parts(trial: QualityTrial, figures: list[Figure]) -> Iterator[page.Html]:
     yield page.heading("Error against discard")
     yield page.note(
         f"{len(trial.images)} images. Each matcher is held at an FMR of {trial.fmr:g}. pAUC is the "
@@ -60,7 +60,7 @@ def write_evaluation(
         page.paragraph(subject),
         page.note("This page shows fingerprints."),
         *(part for verdict in verdicts for part in _verdict_parts(verdict)),
-        *discard_parts(trial, figures),
+        *_discard_parts(trial, figures),
         page.heading("The matchers' error rates"),
         page.plot(plot_det(curves), "Detection error trade-off"),
         page.heading("The lowest scores, with their quality maps"),

@@ -6,6 +6,7 @@ import torch
 from torch import nn
 
 import edgefq
+from edgefq_training.papers.intervals import interval
 from edgefq_training.papers.pretraining.controls import (
     ORIENTATION,
     UNTRAINED,
@@ -14,7 +15,6 @@ from edgefq_training.papers.pretraining.controls import (
 )
 from edgefq_training.papers.pretraining.data import read_sources
 from edgefq_training.papers.pretraining.enhancement import ssim
-from edgefq_training.papers.pretraining.intervals import interval
 from edgefq_training.papers.pretraining.learning import Learning, encoded
 from edgefq_training.papers.pretraining.methods import (
     METHODS,
@@ -33,8 +33,8 @@ from edgefq_training.papers.pretraining.probing import (
 from edgefq_training.papers.pretraining.scoring import Trial, scores_of
 from edgefq_training.papers.pretraining.settings import Settings
 from edgefq_training.papers.pretraining.shipped_encoder import best_correlations
-from edgefq_training.papers.pretraining.tables import verdict
 from edgefq_training.papers.pretraining.unet import Encoder
+from edgefq_training.papers.tables import verdict
 from edgefq_training.run import Run
 from edgefq_training.synth.draw import Draw, to_bytes
 

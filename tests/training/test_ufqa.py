@@ -1,16 +1,27 @@
+from dataclasses import replace
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 import torch
 
 import edgefq
-from edgefq.evaluation.datasets import read_dataset
+from edgefq.evaluation.datasets import LabelledImage, read_dataset
+from edgefq.evaluation.quality_trial import QualityTrial
 from edgefq.evaluation.trials import PairScores, choose_pairs
 from edgefq_training.labels import losses, ranks
 from edgefq_training.labels.samples import Sources, label_samples
+from edgefq_training.papers.intervals import interval
 from edgefq_training.papers.ufqa import objective
-from edgefq_training.papers.ufqa.model import Fusion
+from edgefq_training.papers.ufqa.comparison import compare
+from edgefq_training.papers.ufqa.inputs import Inputs
+from edgefq_training.papers.ufqa.model import Fusion, Variant, fixed_layers, untrained
+from edgefq_training.papers.ufqa.prints import labelled_prints
+from edgefq_training.papers.ufqa.settings import SMALL
+from edgefq_training.papers.ufqa.stages import train_on_photos
 from edgefq_training.run import Run
+from edgefq_training.shipped.quality import finetune
 from edgefq_training.synth.dataset import Request, write_dataset
 
 
@@ -19,6 +30,29 @@ def photos(tmp_path_factory):
     folder = tmp_path_factory.mktemp("photos")
     write_dataset(folder, Request("photo", 12, 4, 0.5, (0, 0), seed=3), "cpu")
     return folder
+
+
+@pytest.fixture(scope="module")
+def hands(tmp_path_factory):
+    """Eight hands of two fingers. In each one's second photo, one finger is blurred."""
+    tips, folder = tmp_path_factory.mktemp("tips"), tmp_path_factory.mktemp("hands")
+    write_dataset(tips, Request("photo", 16, 1, 0, (0, 0), seed=4), "cpu")
+    for hand in range(8):
+        pair = [cv2.imread(str(tips / f"{2 * hand + side:04}_1.png"), 0) for side in (1, 2)]
+        masks = [
+            cv2.imread(str(tips / f"truth/{2 * hand + side:04}_1.mask.png"), 0) for side in (1, 2)
+        ]
+        for take in (1, 2):
+            picture = (np.hstack(pair) * (np.hstack(masks) / 255))[..., None] * [0.6, 0.75, 1]
+            cv2.imwrite(str(folder / f"{hand}_{take}.bmp"), picture.astype(np.uint8))
+            pair[hand % 2] = cv2.GaussianBlur(pair[hand % 2], (0, 0), 5)
+    return read_dataset(folder)
+
+
+def blurred_rows(samples):
+    """The rows of the fingers of `hands` that are blurred in one photo."""
+    hand = np.array([int(image.finger) for image in samples.images])
+    return np.arange(len(hand)) % 2 == hand % 2
 
 
 def test_labels_are_the_mean_class_of_two_matchers_times_the_ratio():
@@ -48,8 +82,42 @@ def test_the_losses_have_the_papers_weights():
     assert losses.regional_loss(maps + 0.1, maps) == pytest.approx(10 * 0.2, abs=1e-3)
 
 
+def test_the_cosine_compares_whole_feature_maps():
+    left = torch.tensor([1.0, 0]).expand(1, 8, 1, 2)  # pooled, it equals its mirror image
+    score, mated = torch.zeros(1), torch.tensor([True])
+    loss = objective.feature_loss(score, score, left, left.flip(3), mated)
+    assert loss == pytest.approx(2, abs=1e-3)
+
+
+def test_intervals_are_paired_and_cover_the_seeds():
+    rng = np.random.default_rng(0)
+    images = [LabelledImage(Path(f"{n}.png"), str(n // 4), "") for n in range(400)]
+    truth, pairs = rng.random(400), choose_pairs(images, non_mated=2000)
+    scores = (pairs[:, 0] // 4 == pairs[:, 1] // 4) * (truth[pairs].min(1) > 0.08)
+    good, noise = truth + rng.normal(0, 0.1, 400), rng.random(400)
+    matchers = {"m": PairScores.of(images, pairs, scores.astype(float))}
+    trial = QualityTrial(images, matchers, {"noise": noise, "truth": truth}, 1e-3)
+    models = {"UFQA": [good] * 3, "twin": [good] * 3, "one bad seed": [good, good, noise]}
+    found = compare("Set", trial, "m", models)
+    areas = {name: row["pAUC"] for name, row in found.estimates.items()}
+    assert np.ptp(interval(areas["UFQA"])) > 0.005
+    assert interval(areas["twin"] - areas["UFQA"]) == (0, 0)
+    assert areas["one bad seed"][0] == pytest.approx((2 * areas["UFQA"][0] + areas["noise"][0]) / 3)
+    assert 'are "truth", and those that are worse are "noise". ' in found.sentence()
+
+
+def test_stage_one_labels_a_finer_scan_at_500_dpi(contact, tmp_path):
+    labels = []
+    for zoom in (1, 2):
+        path = tmp_path / f"{zoom}.png"
+        cv2.imwrite(str(path), cv2.resize(contact, None, None, zoom, zoom, cv2.INTER_CUBIC))
+        run = Run(tmp_path / "work", prints=(LabelledImage(path, "a", "a", dpi=500 * zoom),))
+        labels.append(labelled_prints(run)[0]["labels"][0].item())
+    assert labels[1] == pytest.approx(labels[0], abs=12)
+
+
 def test_fusion_takes_its_values_from_the_candidate():
-    fusion, flat = Fusion(), torch.randn(1, 512, 1, 1).expand(1, 512, 3, 3)
+    fusion, flat = Fusion(512), torch.randn(1, 512, 1, 1).expand(1, 512, 3, 3)
     first, second = torch.randn(2, 1, 512, 3, 3)
     assert fusion(flat, first).item() == pytest.approx(fusion(flat, second).item(), abs=1e-5)
     assert fusion(first, flat).item() != pytest.approx(fusion(second, flat).item(), abs=1e-5)
@@ -72,6 +140,57 @@ def test_each_finger_of_a_slap_gets_its_own_label(prints, tmp_path, matcher):
     for row in range(0, 8, 2):
         left, right = samples.labels[row : row + 2]
         assert left > right if samples.images[row].finger == "a" else right > left
+
+
+@pytest.mark.slow
+def test_each_finger_of_a_photo_gets_its_own_label_and_is_fine_tuned_on(
+    hands, tmp_path, monkeypatch
+):
+    run, sources = Run(tmp_path), Sources(hands, ("edgefq",))
+    samples = label_samples(run, sources)
+    blurred = blurred_rows(samples)
+    assert len(samples.labelled) == 32 and samples.is_photo.all()
+    assert samples.labels[blurred].max() < samples.labels[~blurred].min()
+
+    targets = {}
+
+    def note_targets(run, name, model, batches, *_, **__):
+        rows = {x.sum().item(): row for row, x in enumerate(samples.planes.rows)}
+        for batch in map(batches, range(2)):
+            for planes, score in zip(batch["planes"], batch["scores"], strict=True):
+                targets[rows[planes.sum().item()]] = score.item()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(finetune, "fit", note_targets)
+    with pytest.raises(KeyboardInterrupt):
+        finetune.finetune(run, sources, tmp_path / "tuned", epochs=1)
+    poor, good = (
+        [x for row, x in targets.items() if blurred[row] == side] for side in (True, False)
+    )
+    assert poor and max(poor) <= min(good) and np.mean(poor) < np.mean(good)
+
+
+@pytest.mark.slow
+def test_the_full_model_learns_to_score_fingers_that_it_has_not_seen(tmp_path):
+    """Half of the fingers are blurred. Prints stand in for photos, which need ImageNet weights."""
+    write_dataset(tmp_path / "prints", Request("contact", 24, 2, 0, (0, 0), seed=5), "cpu")
+    images = read_dataset(tmp_path / "prints")
+    for image in (each for each in images if int(each.finger) % 2):
+        cv2.imwrite(str(image.path), cv2.GaussianBlur(cv2.imread(str(image.path), 0), (0, 0), 3))
+    schedule = replace(SMALL.schedule, photo_epochs=15, batch=8, rate=3e-3, pretrained=False)
+    run, fixed, start = Run(tmp_path / "work"), fixed_layers(schedule), untrained(schedule, 0)
+    seen, unseen = (label_samples(run, Sources(x, ("edgefq",))) for x in (images[:32], images[32:]))
+    photos = Inputs(run, fixed, seen.planes)
+    trained = train_on_photos(run, "full", schedule, start, photos, seen, Variant())
+
+    @torch.no_grad()
+    def errors(data):
+        """Of the scores and of the maps, as shares of what a constant achieves."""
+        truths = data.labels[data.labelled], data.maps[data.labelled]
+        outputs = trained(fixed(data.planes[data.labelled]))
+        return [(x - y).square().mean() / y.var() for x, y in zip(outputs, truths, strict=True)]
+
+    assert max(errors(seen)) < 0.7 and max(errors(unseen)) < 0.9
 
 
 @pytest.mark.slow
@@ -115,6 +234,32 @@ def test_one_command_trains_ablates_reports_and_exports(
     assert (tmp_path / "out/report.html").read_text().count('alt="t-SNE"') == 3
     (finger,) = edgefq.Assessor(tmp_path / "out/bundle").assess(photo, color="rgb").fingers
     assert 0 < finger.score < 100 and finger.quality_map.shape == (36, 28)
+
+
+@pytest.mark.slow
+def test_the_small_study_generates_its_photos_and_trains_nothing_twice(
+    edgefq_command, prints, tmp_path, photo
+):
+    (tmp_path / "prints.csv").write_text(f"path,finger\n{prints / '0001_1.png'},1\n")
+    command = (
+        *("reproduce", "ufqa", "out", "--small", "--prints", "prints.csv", "--fingers", 2),
+        *(
+            "--seeds",
+            2,
+            "--print-epochs",
+            1,
+            "--photo-epochs",
+            1,
+            "--no-ablations",
+            "--no-pretrained",
+        ),
+    )
+    first, again = (edgefq_command(*command, cwd=tmp_path) for _ in range(2))
+    assert first.returncode == 0, first.stderr
+    assert all(name in first.stdout for name in ("Synthetic", "Untrained", "edgefq's model"))
+    assert "UFQA 1-" in first.stderr and "step" not in again.stderr
+    assert again.stdout == first.stdout
+    assert edgefq.Assessor(tmp_path / "out/bundle").assess(photo, color="rgb").fingers
 
 
 @pytest.mark.slow

@@ -92,7 +92,7 @@ def label_samples(run: Run, sources: Sources) -> Samples:
                 "number of fingers, and a score file serves only for images of one finger"
             )
     grades, cells = joined("grades"), joined("cells")
-    labels = quality_labels(matchers, _is_probe(each_finger), local_quality_ratios(grades, cells))
+    labels = quality_labels(matchers, is_probe(each_finger), local_quality_ratios(grades, cells))
     labels[~cells.any((1, 2))] = np.nan
     return Samples(
         Rows(shards, "planes"),
@@ -102,6 +102,14 @@ def label_samples(run: Run, sources: Sources) -> Samples:
         pair_targets(matchers),
         images,
     )
+
+
+def sources_id(images: list[LabelledImage], model: Path | None) -> str:
+    """Changes with the files, and with the networks that find and match their fingers."""
+    files = [path for x in images for path in (x.path, _map_file(x)) if path.exists()]
+    stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    models = [Bundle(model).network(name).id for name in ("finder", "ridges")]
+    return short_id(repr((images, stamps, models)))
 
 
 def _one_finger(image: LabelledImage, place: np.ndarray) -> LabelledImage:
@@ -117,7 +125,7 @@ def _of_lone_fingers(given: PairScores, image_of: np.ndarray, alone: np.ndarray)
     return PairScores(pairs[kept], given.scores[kept], given.mated[kept])
 
 
-def _is_probe(images: list[LabelledImage]) -> np.ndarray:
+def is_probe(images: list[LabelledImage]) -> np.ndarray:
     """A finger's images go to the gallery and to the probes by turns."""
     last: dict[str, bool] = {}
     turns = []
@@ -144,10 +152,7 @@ class _ShardMaker:
 
     def name(self, group: np.ndarray) -> str:
         images = [self.sources.images[row] for row in group]
-        files = [path for x in images for path in (x.path, _map_file(x)) if path.exists()]
-        stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-        models = [Bundle(self.sources.model).network(name).id for name in ("finder", "ridges")]
-        return f"fingers-{short_id(repr((images, stamps, self.to_run, models)))}"
+        return f"fingers-{short_id(sources_id(images, self.sources.model), *self.to_run)}"
 
     def __call__(self, number: int) -> dict[str, np.ndarray]:
         images = [self.sources.images[row] for row in self.groups[number]]
@@ -157,7 +162,7 @@ class _ShardMaker:
             crops = find_fingers(self.matcher.runtime, frame, Hints(dpi=image.dpi)).crops
             for position, crop in enumerate(crops or [None]):
                 place = np.array([position, max(len(crops), 1)])
-                view = _own_view(frame, crop, alone=len(crops) == 1) if crop else None
+                view = peer_view(frame, crop.kind, crop) if crop else None
                 rows.append(
                     {"image": np.array(index), "place": place} | _row(image, frame, crop, view)
                 )
@@ -166,7 +171,7 @@ class _ShardMaker:
                 templates.append(self._template(crop))
         shard = {name: np.stack([row[name] for row in rows]) for name in rows[0]}
         pairs = choose_pairs(fingers, non_mated=_NON_MATED_PER_IMAGE * len(fingers))
-        sides = _is_probe(fingers)[pairs]
+        sides = is_probe(fingers)[pairs]
         ids, counts = finger_numbers(images)[shard["image"]][pairs], shard["place"][:, 1][pairs]
         # With a finger missing from one of two photos of a hand, nobody knows which are mates.
         unknown = (ids[:, 0] == ids[:, 1]) & (counts[:, 0] != counts[:, 1])
@@ -187,15 +192,6 @@ class _ShardMaker:
             return None
 
 
-def _own_view(frame: Frame, crop: Crop, alone: bool) -> PeerView:
-    """NIST's tools get a contact image whole, so a slap's other fingers are painted out."""
-    view = peer_view(frame, crop.kind, crop)
-    if alone or crop.kind == "photo":
-        return view
-    inside = cv2.fillConvexPoly(np.zeros_like(view.print), crop.polygon.astype(np.int32), 1)
-    return replace(view, print=np.where(inside, view.print, view.print.max()))
-
-
 def _row(
     image: LabelledImage, frame: Frame, crop: Crop | None, view: PeerView | None
 ) -> dict[str, np.ndarray]:
@@ -206,12 +202,11 @@ def _row(
             "cells": np.zeros(MAP_SHAPE, bool),
             "is_photo": np.array(False),
         }
-    is_photo = crop.kind == "photo"
     return {
         "planes": crop.planes,
-        "grades": _grades(image, frame.size, crop, view if is_photo else None, view.print),
+        "grades": cell_grades(image, frame, crop, view),
         "cells": crop.cells,
-        "is_photo": np.array(is_photo),
+        "is_photo": np.array(crop.kind == "photo"),
     }
 
 
@@ -219,13 +214,7 @@ def _map_file(image: LabelledImage) -> Path:
     return image.path.with_suffix(".qm")
 
 
-def _grades(
-    image: LabelledImage,
-    size: tuple[int, int],
-    crop: Crop,
-    photo: PeerView | None,
-    gray: np.ndarray,
-) -> np.ndarray:
+def cell_grades(image: LabelledImage, frame: Frame, crop: Crop, view: PeerView) -> np.ndarray:
     """The grade under each of the crop's cells: Mindtct's, if its file lies beside the image."""
     centres = np.indices(MAP_SHAPE)[::-1].transpose(1, 2, 0) * CELL + (CELL - 1) / 2
     places = crop.pose.to_frame(centres)
@@ -234,10 +223,11 @@ def _grades(
             blocks = np.loadtxt(path, np.uint8, ndmin=2)
         except ValueError as error:
             raise ArgumentError(f"{path} is not a Mindtct quality map: {error}") from None
-        places = Region(blocks, step=size[0] / blocks.shape[1]).from_frame(places)
+        places = Region(blocks, step=frame.size[0] / blocks.shape[1]).from_frame(places)
     else:
-        blocks = _kernels.block_quality(gray[:, ::-1].copy() if photo else gray)
+        is_photo = crop.kind == "photo"
+        blocks = _kernels.block_quality(view.print[:, ::-1].copy() if is_photo else frame.gray())
         places = Region(blocks, step=_kernels.BLOCK).from_frame(
-            photo.pose.from_frame(places) if photo else places
+            view.pose.from_frame(places) if is_photo else places
         )
     return cv2.remap(blocks, places.astype(np.float32), None, cv2.INTER_NEAREST) * crop.cells

@@ -28,7 +28,7 @@ def read_sources(
     """
     images = read_dataset(dataset)
     given = read_pair_scores(scores, images) if scores else {}
-    names = tuple(name.lower() for name in matchers or given or BUILT_IN_MATCHERS)
+    names = matcher_names(matchers or list(given))
 
     def part(splits: tuple[str | None, ...]) -> Sources:
         chosen = np.array([image.split in splits for image in images])
@@ -41,6 +41,10 @@ def read_sources(
     if shared := _subjects(training.images) & _subjects(test.images):
         raise ArgumentError(f"{dataset} has subject {min(shared)} in both train and test")
     return training, test
+
+
+def matcher_names(named: list[str] | None) -> tuple[str, ...]:
+    return tuple(name.lower() for name in named or BUILT_IN_MATCHERS)
 
 
 def read_test_sources(dataset: Path, scores: Path | None, model: Path | None) -> Sources:

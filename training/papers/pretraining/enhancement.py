@@ -12,7 +12,7 @@ from edgefq.fingers.crop import PRINT_ZOOM
 from ...synth.contact import clean_ink
 from ...synth.draw import blur, to_bytes
 from ...synth.masters import clarified
-from .intervals import mean, resampled
+from ..intervals import mean, resampled
 from .methods import Enhancement
 from .prints import Prints
 from .settings import Canvas

@@ -6,12 +6,12 @@ from pathlib import Path
 from edgefq.evaluation.plots import plot_cmc, plot_roc
 from edgefq.system.files import write_atomically
 
+from ..tables import Rows, table, text_table, verdict
 from .controls import UNTRAINED
 from .enhancement import RAW
 from .scoring import Scores, Trial
 from .settings import Settings
 from .shipped_encoder import WITH, WITHOUT
-from .tables import Rows, table, text_table, verdict
 
 _WAYS = ("classifier", "cosine")
 _DECISION_TABLES = {  # the last column is the one that the sentence judges

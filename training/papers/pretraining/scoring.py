@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from edgefq.evaluation.verification import ErrorCurve, cumulative_match
 
-from .intervals import mean, resampled
+from ..intervals import mean, resampled
 from .learning import cosines
 from .prints import Prints
 from .probing import Verifier

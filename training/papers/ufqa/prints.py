@@ -8,6 +8,8 @@ import numpy as np
 
 from edgefq.evaluation.datasets import LabelledImage
 from edgefq.evaluation.nbis import nfiq2
+from edgefq.evaluation.peers import scanned_print
+from edgefq.fingers.crop import REFERENCE_DPI
 from edgefq.fingers.prints import crop_print
 from edgefq.images import read_frame
 from edgefq.images.frame import Frame
@@ -63,18 +65,20 @@ AUGMENTATIONS: tuple[Callable[[np.ndarray, np.random.Generator], np.ndarray], ..
 def labelled_prints(run: Run) -> list[Shard]:
     starts = range(0, len(run.prints), _PRINTS_PER_SHARD)
     groups = [run.prints[start : start + _PRINTS_PER_SHARD] for start in starts]
-    names = [f"prints-{short_id(repr((group, run.seed)))}" for group in groups]
+    names = [f"nfiq2-{short_id(repr((group, run.seed)))}" for group in groups]
     return cached_shards(run, "NFIQ2", names, partial(_shard, run, groups))
 
 
 def _shard(run: Run, groups: list[tuple[LabelledImage, ...]], number: int) -> dict[str, np.ndarray]:
-    """A print that NFIQ2 refuses has no label, and is left out."""
+    """Each print is brought to 500 dpi first. One that NFIQ2 refuses is left out."""
     rng = np.random.default_rng(run.seed_for("augmentations", number))
     planes, labels = [], []
     for image in groups[number]:
-        original = read_frame(image.path).gray()
+        if not (found := crop_print(frame := read_frame(image.path), image.dpi)):
+            continue
+        original = scanned_print(frame, found)
         for gray in (original, *(augment(original, rng) for augment in AUGMENTATIONS)):
-            crop, label = crop_print(Frame.of(gray), image.dpi), nfiq2(gray)
+            crop, label = crop_print(Frame.of(gray), REFERENCE_DPI), nfiq2(gray)
             if crop and label is not None:
                 planes.append(crop.planes)
                 labels.append(label)

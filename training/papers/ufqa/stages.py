@@ -1,48 +1,45 @@
 """Stage one learns NFIQ2 on prints, and stage two the labels on pairs of photos (section 3.3)."""
 
 import copy
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from edgefq.errors import ArgumentError, Error
+from edgefq.errors import ArgumentError
 
+from ...devices import low_precision
 from ...labels.losses import global_loss, regional_loss
 from ...labels.samples import Samples
+from ...loop import Batch, Budget, Losses, fit, polynomial_decay
+from ...optimisers import adam
 from ...run import Run
-from ...shards import Rows, Shard
-from .fitting import fit_adam
-from .model import QualityPredictor, Ufqa, Variant
+from .inputs import Inputs
+from .model import Fusion, QualityPredictor, Variant
 from .objective import feature_loss
+from .settings import Schedule
 
-
-@dataclass(frozen=True)
-class Schedule:
-    print_epochs: int = 50
-    photo_epochs: int = 30
-    batch: int = 100
-    pretrained: bool = True
+_WEIGHT_DECAY, _POLYNOMIAL_POWER = 5e-4, 0.9
 
 
 def train_on_prints(
-    run: Run, name: str, schedule: Schedule, shards: list[Shard]
+    run: Run, name: str, schedule: Schedule, start: QualityPredictor, prints: Inputs, labels: Tensor
 ) -> QualityPredictor:
-    planes, labels = Rows(shards, "planes"), torch.cat([shard["labels"] for shard in shards])
     if len(labels) < 2:
-        raise ArgumentError("NFIQ2 scored none of the prints: it needs contact prints at 500 dpi")
-    torch.manual_seed(run.seed)
-    try:
-        model = QualityPredictor(schedule.pretrained and not run.path(name).exists())
-    except (OSError, RuntimeError) as error:
-        raise Error(f"cannot get ResNet-18's ImageNet weights from the hub: {error}") from error
+        raise ArgumentError("NFIQ2 scored none of the prints: stage one needs contact prints")
+    model = copy.deepcopy(start)
 
-    def loss(rows: np.ndarray, _: np.random.Generator) -> Tensor:
-        features = model.encoder(planes[rows].to(run.device))
-        return global_loss(model.score(features), labels[rows].to(run.device))
+    def batch_of(rows: np.ndarray, _: int) -> Batch:
+        return {"inputs": prints[rows], "labels": labels[rows]}
 
-    fit_adam(run, name, model, loss, np.arange(len(labels)), schedule.print_epochs, schedule.batch)
+    def losses(batch: Batch) -> dict[str, Tensor]:
+        return {"score": global_loss(model.score(model.encoder(batch["inputs"])), batch["labels"])}
+
+    _fit(
+        run, name, schedule, schedule.print_epochs, np.arange(len(labels)), model, batch_of, losses
+    )
     return model
 
 
@@ -51,29 +48,68 @@ def train_on_photos(
     name: str,
     schedule: Schedule,
     start: QualityPredictor,
+    photos: Inputs,
     data: Samples,
     variant: Variant,
 ) -> QualityPredictor:
     torch.manual_seed(run.seed)
-    model = Ufqa(copy.deepcopy(start), copy.deepcopy(start.encoder))
-    predictor, partners = model.predictor, _Partners(data)
+    predictor, partners = copy.deepcopy(start), _Partners(data)
+    gallery_encoder, fusion = copy.deepcopy(start.encoder), Fusion(start.width)
 
-    def loss(rows: np.ndarray, rng: np.random.Generator) -> Tensor:
-        features = predictor.encoder(data.planes[rows].to(run.device))
-        total = global_loss(predictor.score(features), data.labels[rows].to(run.device))
+    def batch_of(rows: np.ndarray, step: int) -> Batch:
+        batch = {"inputs": photos[rows], "labels": data.labels[rows], "maps": data.maps[rows]}
+        if not variant.fusion:
+            return batch
+        rng = np.random.default_rng(run.seed_for("partners", step))
+        others, scores, mated = partners.draw(rows, rng)
+        return batch | {"gallery": photos[others], "scores": scores, "mated": mated}
+
+    def losses(batch: Batch) -> dict[str, Tensor]:
+        features = predictor.encoder(batch["inputs"])
+        named = {"score": global_loss(predictor.score(features), batch["labels"])}
         if variant.regional:
-            total += regional_loss(predictor.quality_map(features), data.maps[rows].to(run.device))
+            named["map"] = regional_loss(predictor.quality_map(features), batch["maps"])
         if variant.fusion:
-            others, scores, mated = partners.draw(rows, rng)
-            gallery = model.gallery_encoder(data.planes[others].to(run.device))
-            predicted = model.fusion(features, gallery)
-            total += feature_loss(
-                predicted, scores.to(run.device), features, gallery, mated.to(run.device)
+            gallery = gallery_encoder(batch["gallery"])
+            predicted = fusion(features, gallery)
+            named["pair"] = feature_loss(
+                predicted, batch["scores"], features, gallery, batch["mated"]
             )
-        return total
+        return named
 
-    fit_adam(run, name, model, loss, data.labelled, schedule.photo_epochs, schedule.batch)
+    model = nn.ModuleList([predictor, gallery_encoder, fusion] if variant.fusion else [predictor])
+    _fit(run, name, schedule, schedule.photo_epochs, data.labelled, model, batch_of, losses)
     return predictor
+
+
+def _fit(
+    run: Run,
+    name: str,
+    schedule: Schedule,
+    epochs: int,
+    rows: np.ndarray,
+    model: nn.Module,
+    batch_of: Callable[[np.ndarray, int], Batch],
+    losses: Losses,
+) -> None:
+    """With the paper's optimiser and schedule, over whole epochs."""
+    steps_an_epoch = math.ceil(len(rows) / schedule.batch)
+
+    def batches(step: int) -> Batch:
+        epoch, part = divmod(step, steps_an_epoch)
+        order = np.random.default_rng(run.seed_for("epoch", epoch)).permutation(rows)
+        return {k: x.to(run.device) for k, x in batch_of(order[part::steps_an_epoch], step).items()}
+
+    fit(
+        run,
+        name,
+        model,
+        batches,
+        low_precision(run.device)(losses),
+        Budget(steps=epochs * steps_an_epoch),
+        adam(schedule.rate, _WEIGHT_DECAY),
+        schedule=polynomial_decay(_POLYNOMIAL_POWER),
+    )
 
 
 class _Partners:

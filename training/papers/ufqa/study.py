@@ -1,120 +1,137 @@
 """The paper from end to end: labels, both stages, a bundle, the two ablations and the report."""
 
+import copy
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
-from sklearn.manifold import TSNE
+from torch import Tensor, nn
 
-from edgefq import Assessor, Matcher
-from edgefq.errors import ArgumentError
-from edgefq.evaluation.datasets import LabelledImage
-from edgefq.evaluation.plots import as_png, new_axes
-from edgefq.evaluation.quality_trial import NO_SCORE, QualityTrial
-from edgefq.evaluation.trial_plan import TrialPlan, run_trial
-from edgefq.reports import page
-from edgefq.reports.evaluation import discard_parts
+from edgefq.errors import ArgumentError, Error
+from edgefq.evaluation.quality_trial import NO_SCORE
 from edgefq.runtime.bundle import Bundle, short_id
 from edgefq.system.files import check_empty, new_folder
 from edgefq_calibration.bundle_writer import BundleWriter
 
 from ...labels.samples import Samples, Sources, label_samples
 from ...run import Run
-from ...shipped.export import export_network
-from .model import QualityPredictor, Variant
+from ...shards import Rows
+from ...shipped.export import export_network, spread
+from .comparison import FULL
+from .inputs import Inputs
+from .judging import judged_set
+from .model import QualityPredictor, Variant, fixed_layers, untrained
 from .prints import labelled_prints
-from .stages import Schedule, train_on_photos, train_on_prints
+from .report import LOW_QUALITY, Result, write_report
+from .settings import Settings
+from .stages import train_on_photos, train_on_prints
 
-FULL = "UFQA"
-ABLATIONS = {
+_VARIANTS = {
+    FULL: Variant(),
     "UFQA without fusion": Variant(fusion=False),
     "UFQA without the regional head": Variant(regional=False),
 }
-_LOW_QUALITY = 40  # where the paper divides its t-SNE figure; also the bundle's threshold
-_FAIR_QUALITY = 50  # the bundle's threshold for enrolment
+_THRESHOLDS = {"acceptable": float(LOW_QUALITY), "enrolment": 50.0}
 
 
 @dataclass(frozen=True)
 class Study:
     run: Run
-    schedule: Schedule
+    settings: Settings
     training: Sources
-    test: Sources
-    ablations: bool
+    tests: dict[str, Sources]
 
 
-def run_study(study: Study, out: Path) -> tuple[Path, QualityTrial]:
-    run, schedule = study.run, study.schedule
-    check_empty(out / "bundle")
-    _check_apart(study.training.images, study.test.images)
-    samples, held_out = label_samples(run, study.training), label_samples(run, study.test)
-    key = short_id(repr((schedule, run.seed, run.prints)))
-    start = train_on_prints(run, f"prints-{key}", schedule, labelled_prints(run))
-    key = short_id(key, repr((samples.images, samples.labels.tolist())))
-    models = {
-        name: train_on_photos(run, f"{name}-{key}", schedule, start, samples, variant)
-        for name, variant in ({FULL: Variant()} | (ABLATIONS if study.ablations else {})).items()
-    }
+def run_study(study: Study, out: Path) -> list[Result]:
+    """Writes `report.html` and `bundle`. Every stage is kept, so a second run trains nothing."""
+    run, settings = study.run, study.settings
+    _check_apart(study)
+    fixed = fixed_layers(settings.schedule).to(run.device)
+    samples = label_samples(run, study.training)
+    facts = (settings.schedule, settings.most_prints, run.seed, run.prints)
+    key = short_id(repr((facts, samples.images, samples.labels.tolist())))
+    note = f"UFQA {key} on {len(samples.labelled)} captures, {settings.schedule}"
+    if not (exported := _note_of(out / "bundle") == note):
+        check_empty(out / "bundle")
 
-    readings = {name: _read(run, model, held_out) for name, model in models.items()}
-    plan = TrialPlan(study.test.images, given_scores=study.test.given_scores)
-    trial, _ = run_trial(plan, Assessor(study.test.model), Matcher(study.test.model))
-    predicted = {
-        name: _lowest_by_image(scores, held_out, study.test.images)
-        for name, (scores, _) in readings.items()
-    }
-    trial = replace(trial, qualities=trial.qualities | predicted)
+    tests = {k: judged_set(run, x, settings.bozorth3_non_mated) for k, x in study.tests.items()}
+    inputs = {name: Inputs(run, fixed, each.planes) for name, each in tests.items()}
+    results = [Result(name, each, defaultdict(list), {}) for name, each in tests.items()]
+    for name, seed, model in _models(study, key, samples, Inputs(run, fixed, samples.planes)):
+        if name == FULL and not exported:
+            _export(out / "bundle", study, nn.Sequential(fixed, model), samples, note)
+            exported = True
+        for result in results:
+            scores, features = run.cached(
+                f"readings-{short_id(key, name, str(seed), result.judged.id)}",
+                partial(_read, model, inputs[result.name]),
+            )
+            result.scores[name].append(scores.numpy())
+            if name in _VARIANTS:
+                result.features.setdefault(name, features.numpy())
 
-    parts = [
-        page.paragraph(f"Trained on {len(samples.labelled)} captures with {schedule}."),
-        *discard_parts(trial, trial.figures()),
-    ]
-    for name, (_, features) in readings.items():
-        parts += [page.heading(f"t-SNE of {name}"), page.plot(_tsne(features, held_out), "t-SNE")]
-    page.write_page(out / "report.html", "UFQA", parts)
-    with new_folder(out / "bundle") as folder:
-        writer = BundleWriter(folder)
-        writer.copy_networks(Bundle(study.training.model), ("finder", "ridges"))
-        crops = [samples.planes.rows[row] for row in samples.labelled]
-        export_network(writer, "quality", models[FULL], crops, outputs=("score", "map"))
-        writer.set_thresholds("quality", {"acceptable": _LOW_QUALITY, "enrolment": _FAIR_QUALITY})
-        writer.note_training({"quality": f"UFQA on {len(samples.labelled)} captures, {schedule}"})
-    return out / "report.html", trial
+    subject = f"Trained on {len(samples.labelled)} captures from seed {run.seed}, with {settings}."
+    write_report(out / "report.html", subject, results)
+    return results
 
 
-def _lowest_by_image(scores: np.ndarray, data: Samples, images: list[LabelledImage]) -> np.ndarray:
-    """An image scores what its worst finger does, as in an `Assessment`."""
-    number_of = {image: number for number, image in enumerate(images)}
-    lowest = np.full(len(images), np.inf)
-    np.minimum.at(lowest, [number_of[image] for image in data.images], scores)
-    return lowest
+def _models(
+    study: Study, key: str, samples: Samples, photos: Inputs
+) -> Iterator[tuple[str, int, QualityPredictor]]:
+    """Within a seed, the variants share stage one and the order of their batches."""
+    base, settings, schedule = study.run, study.settings, study.settings.schedule
+    rows = spread(len(base.prints), settings.most_prints or len(base.prints))
+    shards = labelled_prints(replace(base, prints=tuple(base.prints[row] for row in rows)))
+    prints = replace(photos, planes=Rows(shards, "planes"))
+    labels = torch.cat([shard["labels"] for shard in shards])
+    for seed in range(base.seed, base.seed + settings.seeds):
+        run = replace(base, seed=seed)
+        first = untrained(schedule, seed).to(run.device)
+        start = train_on_prints(run, f"Stage one {seed}-{key}", schedule, first, prints, labels)
+        for name in _VARIANTS if settings.ablations else [FULL]:
+            checkpoint, variant = f"{name} {seed}-{key}", _VARIANTS[name]
+            yield (
+                name,
+                seed,
+                train_on_photos(run, checkpoint, schedule, start, photos, samples, variant),
+            )
+        yield "Stage one alone", seed, start
+        yield "Untrained", seed, first
 
 
-def _check_apart(training: list[LabelledImage], test: list[LabelledImage]) -> None:
-    if shared := {each.path.resolve() for each in training} & {
-        each.path.resolve() for each in test
-    }:
+def _check_apart(study: Study) -> None:
+    training = {image.path.resolve() for image in study.training.images}
+    tested = {image.path.resolve() for each in study.tests.values() for image in each.images}
+    if shared := training & tested:
         raise ArgumentError(f"{min(shared)} is among both the training and the test images")
 
 
 @torch.no_grad()
-def _read(run: Run, model: QualityPredictor, data: Samples) -> tuple[np.ndarray, np.ndarray]:
-    """Each finger's score, and its pooled features."""
+def _read(model: QualityPredictor, inputs: Inputs) -> tuple[Tensor, Tensor]:
+    """Each image's score, and its pooled features."""
     scores, pooled = [], []
-    for rows in np.array_split(np.arange(len(data.images)), len(data.images) // 32 + 1):
-        planes = data.planes[rows].to(run.device)
-        features = model.encoder(planes)
-        scores.append(model.score(features).where(planes.flatten(1).any(1).bool(), NO_SCORE))
-        pooled.append(features.mean((2, 3)))
-    return torch.cat(scores).cpu().numpy(), torch.cat(pooled).cpu().numpy()
+    for rows in inputs.in_batches():
+        features, has_finger = model.encoder(inputs[rows]), inputs.planes[rows].flatten(1).any(1)
+        scores.append(model.score(features).cpu().where(has_finger.bool(), NO_SCORE))
+        pooled.append(features.mean((2, 3)).cpu())
+    return torch.cat(scores), torch.cat(pooled)
 
 
-def _tsne(features: np.ndarray, data: Samples) -> bytes:
-    """Coloured by label, not by prediction, which would divide any model's own features."""
-    rows = data.labelled
-    places = TSNE(perplexity=min(30, len(rows) / 4), random_state=0).fit_transform(features[rows])
-    axes, low = new_axes("", ""), data.labels[rows].numpy() < _LOW_QUALITY
-    axes.scatter(*places[low].T, s=12, color="tab:red", label=f"Label under {_LOW_QUALITY}")
-    axes.scatter(*places[~low].T, s=12, color="tab:blue", label=f"{_LOW_QUALITY} or more")
-    return as_png(axes)
+def _note_of(bundle: Path) -> str | None:
+    with suppress(Error):
+        return Bundle(bundle).manifest.get("training", {}).get("quality")
+    return None
+
+
+def _export(out: Path, study: Study, model: nn.Module, samples: Samples, note: str) -> None:
+    with new_folder(out) as folder:
+        writer = BundleWriter(folder)
+        writer.copy_networks(Bundle(study.training.model), ("finder", "ridges"))
+        crops = [samples.planes.rows[row] for row in samples.labelled]
+        export_network(writer, "quality", copy.deepcopy(model), crops, outputs=("score", "map"))
+        writer.set_thresholds("quality", _THRESHOLDS)
+        writer.note_training({"quality": note})

@@ -9,15 +9,20 @@ from .intervals import interval
 Rows = dict[str, dict[str, np.ndarray]]  # estimates, by row and column
 
 
-def table(rows: Rows, scale: float = 100, digits: int = 1) -> str:
-    def cell(estimate: np.ndarray) -> str:
-        value, low, high = (f"{scale * x:.{digits}f}" for x in (estimate[0], *interval(estimate)))
-        return f"{value} ({low} to {high})"
+def cell(estimate: np.ndarray, scale: float, digits: int) -> str:
+    figures = (round(scale * float(x), digits) + 0 for x in (estimate[0], *interval(estimate)))
+    value, low, high = (f"{x:.{digits}f}" for x in figures)
+    return f"{value} ({low} to {high})"
 
+
+def table(rows: Rows, scale: float = 100, digits: int = 1) -> str:
     columns = list(dict.fromkeys(column for row in rows.values() for column in row))
     return text_table(
         columns,
-        {name: [cell(row[c]) if c in row else "" for c in columns] for name, row in rows.items()},
+        {
+            name: [cell(row[c], scale, digits) if c in row else "" for c in columns]
+            for name, row in rows.items()
+        },
     )
 
 
