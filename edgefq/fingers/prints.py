@@ -25,7 +25,8 @@ class _Ink(NamedTuple):
 
 _CLEAN = (_Ink(0.04, 0, 0.14), _Ink(0.04, 0.5, 0.07), _Ink(0.08, 0.88, 0.035))
 _SMUDGED = (_Ink(0.3, 0, 0.25), _Ink(0.3, 0.5, 0.05), _Ink(0.04, 0.88, 0.02))
-_DARK = _SMUDGED[:1]  # enough in a frame of `_SENSOR_PIXELS`, which a print fills
+# Dark, or faint with no shading at all. Either is enough in a frame of `_SENSOR_PIXELS`.
+_ON_A_SENSOR = (_SMUDGED[0], _Ink(0.015, 0, 0.08))
 _SENSOR_PIXELS = 250_000  # fewer than a VGA camera has
 _BINARY = (_Ink(1, 0.7, 0.25),)
 _ONE_FINGER = 64  # ridge periods along a frame
@@ -83,7 +84,7 @@ class PrintView:
     def is_plain(self) -> bool:
         """Whether it is so surely a contact print that the finder need not be asked."""
         is_sensors = self._is_grey and math.prod(self._frame.size) <= _SENSOR_PIXELS
-        return self.has_one_tint and self._shows(_CLEAN + _DARK if is_sensors else _CLEAN)
+        return self.has_one_tint and self._shows(_CLEAN + (_ON_A_SENSOR if is_sensors else ()))
 
     def is_likely(self) -> bool:
         """For a frame with no fingertip in it: smudged prints and tinted paper count too."""

@@ -19,6 +19,12 @@ def test_a_smudged_print_is_plain_only_in_a_frame_of_a_sensors_size(contact):
     assert not is_plain(np.tile(smudged, (1, 2)))
 
 
+def test_so_is_a_faint_one_with_no_shading(samples):
+    middle = cv2.imread(str(samples / "print_2.png"), cv2.IMREAD_GRAYSCALE)[70:-70, 40:-40]
+    faint = cv2.normalize(middle, None, 130, 205, cv2.NORM_MINMAX)
+    assert is_plain(faint) and not is_plain(np.tile(faint, (2, 3)))
+
+
 @pytest.mark.parametrize("zoom", [0.3, 0.45, 0.6])
 def test_a_small_grey_photo_never_is(photo, zoom):
     gray = cv2.cvtColor(photo[300:860, 420:1260], cv2.COLOR_RGB2GRAY)
