@@ -16,7 +16,7 @@ from edgefq.runtime import Runtime
 
 from ..synth.captures import Capture, phone_photo
 from ..synth.contact import clean_ink
-from ..synth.draw import blur, sample
+from ..synth.draw import Draw, blur, sample
 from ..synth.placement import photographed
 from . import maps
 from .degradations import DEGRADATIONS, PHOTO_ZOOM, Degradation, as_jpeg
@@ -25,7 +25,7 @@ from .probes import Group, Probe, Rng, as_arrays, as_levels, new_draw, planes_of
 _SHAPE = (480, 384)
 _USUAL_WIDTH = 0.72  # of a finger, as a share of the image's
 _PHOTOS, _VARIANTS = 3, 4  # of each finger, and of each photo, of which one is intact
-_TWICE_DEGRADED_SHARE = 0.17
+_TWICE_DEGRADED_SHARE, _FLASH_SHARE = 0.17, 0.3
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,20 @@ def careful_photos(rng: Rng, skin: Tensor, count: int) -> tuple[list[Photo], Cap
     gray = 255 * (capture.gray.clamp(1, 255) / 255) ** lift
     # Degradations are still to come, so these start crisper than the usual capture.
     detail = (gray - blur(gray, 3 * PHOTO_ZOOM)).clamp(-20, 20)
-    grays = (gray + detail * (draw.log_uniform(1, 3) / lift - 1))[:, 0].numpy()
+    gray = gray + detail * (draw.log_uniform(1, 3) / lift - 1)
+    grays = torch.lerp(gray, _flashed(draw, gray, capture), draw.chance(_FLASH_SHARE))[:, 0].numpy()
     masks = capture.mask[:, 0].byte().numpy()
     photos = [Photo(*each, int(rng.integers(2**62))) for each in zip(grays, masks, strict=True)]
     return photos, capture
+
+
+def _flashed(draw: Draw, gray: Tensor, capture: Capture) -> Tensor:
+    """A flash beside the lens flattens the shading, and glints in beads along each ridge."""
+    beads = draw.field(2 * PHOTO_ZOOM) * draw.uniform(0.05, 0.45)
+    glints = (capture.truth + beads - draw.uniform(-0.6, 0.5)).relu() * capture.mask
+    strength = draw.log_uniform(5, 35) * (draw.field(70) * draw.uniform(0, 0.6)).exp()
+    skin = torch.lerp(blur(gray, 3 * PHOTO_ZOOM), gray, draw.uniform(0, 0.5))
+    return torch.lerp(gray, skin, capture.mask.float()) + glints * strength
 
 
 def photos(rng: Rng, runtime: Runtime, finger: Tensor) -> Group:

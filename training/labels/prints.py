@@ -22,10 +22,17 @@ from edgefq.quality.faults import Fault
 from edgefq.runtime import Runtime
 from edgefq.runtime.contract import CELL
 
-from ..synth.contact import clean_ink, contact_print, live_scan, sensed, written_on
+from ..synth.contact import (
+    clean_ink,
+    contact_print,
+    live_scan,
+    sensed,
+    under_pressure,
+    written_on,
+)
 from ..synth.draw import Draw, blur, rotate, sample, step
 from ..synth.patterns import plainly_drawn
-from ..synth.placement import distorted, pressed
+from ..synth.placement import Placement, pressed, squashed
 from . import maps
 from .degradations import blotted
 from .probes import (
@@ -60,13 +67,13 @@ def generated_prints(rng: Rng, runtime: Runtime, master: Tensor) -> Group:
     zoom = PRINT_ZOOM * math.exp(rng.normal(0, 0.13))
     draw = new_draw(rng, SENSORS[rng.integers(len(SENSORS))], PRINTS)
     place = pressed(draw, zoom, draw.normal(0.25), offset=draw.uniform(10, 60))
-    place = distorted(draw, place, zoom, share=0.15)
+    degradation, dry = 1.1 * draw.uniform(), draw.chance(0.5)
+    place = squashed(draw, place, zoom, _force(degradation, dry))
     finger = torch.cat([master, as_levels(maps.near_core(master[0, 0].numpy()))], 1)
     ridges, core = sample(finger.expand(PRINTS, -1, -1, -1), place.x, place.y).split(1, 1)
     lifted = step((draw.ramp() - draw.uniform(-30, 120)) / 25) * draw.chance(0.2)
     inside = torch.maximum(place.inside, draw.chance(0.1)) * (ridges != 0) * (1 - lifted)
-    dry = draw.chance(0.5)
-    gray = pressed_lines(draw, ridges, inside, zoom, 1.1 * draw.uniform(), dry)
+    gray = pressed_lines(draw, ridges, inside, zoom, degradation, dry)
     truth, places = planes_of(ridges * inside, core), planes_of(place.x, place.y)
 
     centred = new_draw(rng, (round(250 * zoom), round(190 * zoom)), count=1)
@@ -111,18 +118,26 @@ def real_prints(rng: Rng, runtime: Runtime, probe: Path, other: Path) -> Group |
     darkest, paper = np.percentile(original, [1, 98]).tolist()
     ink = ((paper - as_levels(original)) / (paper - darkest + 1)).clamp(0, 1)
     clean = (blur(as_levels(enhanced), 5.0) - as_levels(enhanced)) * (2 / 255)
+    core = as_levels(maps.near_core(clean[0, 0].numpy(), zoom))
     degradation, dry = draw.uniform(), None
-    if rng.random() < 0.4:
+    place = Placement(draw.x, draw.y, inside, torch.zeros(1))
+    if rng.random() < 0.25:
         gray = sensed(draw, ink ** draw.log_uniform(0.4, 2.5) * inside, inside, zoom, degradation)
     else:
         local, dry = blur(ink, 5.0), draw.chance(0.5)
         ridges = (ink - local) / (1.4 * blur((ink - local) ** 2, 6.0).abs().sqrt() + 0.03)
-        tidied = torch.lerp(ridges.clamp(-1, 1), clean, draw.uniform(0, 0.8))
-        gray = live_scan(draw, tidied, inside * step(12 * local - 0.7), zoom, degradation, dry)
+        force = _force(degradation, dry)
+        force[0] = 0
+        place = squashed(draw, place, zoom, zoom * force)
+        finger = torch.cat([ridges.clamp(-1, 1), clean, core, local], 1).expand(PRINTS, -1, -1, -1)
+        ridges, clean, core, local = sample(finger, place.x, place.y).split(1, 1)
+        sensor = under_pressure if rng.random() < 0.6 else live_scan
+        tidied = torch.lerp(ridges, clean, draw.uniform(0, 0.8))
+        gray = sensor(draw, tidied, inside * step(12 * local - 0.7), zoom, degradation, dry)
     gray[:1], inside[:1] = as_levels(original), 1  # one stays as it is
 
-    truth = planes_of(clean * inside, as_levels(maps.near_core(clean[0, 0].numpy(), zoom)))
-    places = planes_of(draw.x / PRINT_ZOOM, draw.y / PRINT_ZOOM).repeat(PRINTS, 0)
+    truth = planes_of(clean * inside, core)
+    places = planes_of(place.x / PRINT_ZOOM, place.y / PRINT_ZOOM, inside)[..., :2]
     probes = _probes(rng, runtime, _Pressings(gray, truth, places, dry), enhanced)
     return Group(probes, second, enhanced, enhanced)
 
@@ -137,10 +152,15 @@ def pressed_lines(
 ) -> Tensor:
     """Fingers and mere patterns both come this way, or the look alone would tell them apart."""
     way = draw.shared.random()
-    if way < 0.12:
+    if way < 0.1:
         return plainly_drawn(draw, lines, inside)
-    gray = (live_scan if way < 0.72 else contact_print)(draw, lines, inside, zoom, degradation, dry)
-    return written_on(draw, gray, zoom, share=0.04)
+    sensor = under_pressure if way < 0.55 else live_scan if way < 0.85 else contact_print
+    return written_on(draw, sensor(draw, lines, inside, zoom, degradation, dry), zoom, share=0.04)
+
+
+def _force(degradation: Tensor, dry: Tensor) -> Tensor:
+    """A print that looks dry was pressed lightly, and one that looks wet hard."""
+    return (0.5 + degradation * (0.5 - dry)).clamp(min=0)
 
 
 def _probes(rng: Rng, runtime: Runtime, made: _Pressings, flawless: np.ndarray) -> list[Probe]:

@@ -98,6 +98,29 @@ def live_scan(
     return sensed(draw, ink * (1 - fill) + fill, inside, zoom, 0.5 * degradation)
 
 
+def under_pressure(
+    draw: Draw, ridges: Tensor, inside: Tensor, zoom: float, degradation: Tensor, dry: Tensor | None
+) -> Tensor:
+    """A crisp sensor, on which only pressure varies, and is highest in the middle.
+
+    Under a light touch, ridges thin to rows of dots. Under a heavy one, valleys thin to dashes.
+    """
+    dry = draw.chance(0.5) if dry is None else dry
+    load = degradation * torch.lerp(draw.uniform(0.4, 0.9), -draw.uniform(0.45, 0.95), dry)
+    middle = (blur(inside.expand_as(ridges), 35 * zoom) - 0.65) * (1 + degradation * (1 - dry))
+    pressure = load + middle * draw.uniform(0, 0.8) + draw.normal(0.1)
+    pressure = pressure + draw.field(45 * zoom) * draw.uniform(0.02, 0.16)
+    # Sweat pores are evenly spaced, so a matcher bridges the gaps between them. Puddles are not.
+    beads = draw.field(draw.shared.uniform(1.3, 2.1) * zoom)
+    beads = beads - blur(beads, 1.8 * zoom)
+    grain = beads * (draw.uniform(0.08, 0.3) + degradation * draw.uniform(0.1, 0.35 + 0.35 * dry))
+    grain = grain + draw.field(4 * zoom) * degradation * draw.uniform(0, 0.3 - 0.2 * dry)
+    folds = creases(draw, zoom) * draw.uniform(0, 2.5) * draw.chance(0.6)
+    relief = ridges + pressure + grain - folds - 2 * (1 - inside)
+    ink = torch.sigmoid(relief * draw.log_uniform(3.5, 12)) * step(4 * inside - 0.5)
+    return sensed(draw, ink, inside, 0.75 * zoom, 0.25 * degradation)
+
+
 def written_on(draw: Draw, gray: Tensor, zoom: float, share: float) -> Tensor:
     """Pen strokes on a `share` of the prints, and a card's ruled lines on as many."""
     strokes = step(1.2 - 14 * draw.field(16 * zoom).abs()) * step(draw.field(60 * zoom) - 0.6)

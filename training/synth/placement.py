@@ -80,6 +80,14 @@ def distorted(draw: Draw, place: Placement, zoom: float, share: float) -> Placem
     return place.moved(draw.field(70 * zoom, channels=2) * drag)
 
 
+def squashed(draw: Draw, place: Placement, zoom: float, force: Tensor) -> Placement:
+    """The harder skin is pressed, the more it grips, and the more a slip of the finger distorts it.
+
+    `force` runs from 0, the lightest touch, to 1.
+    """
+    return place.moved(draw.field(70 * zoom, channels=2) * force * draw.uniform(1, 8))
+
+
 def swiped(draw: Draw, place: Placement, zoom: float, share: float) -> Placement:
     """A swipe sensor joins rows that it read at an uneven speed."""
     unevenness = draw.chance(share) * draw.uniform(0.5, 2.2)
