@@ -25,6 +25,7 @@ from .impressions import draw_pairs
 from .minutiae.network import MinutiaeHead, MinutiaeModel
 from .minutiae.stage import THRESHOLDS
 from .networks import FinderNet, RidgeModel, RidgeNet
+from .quality.blend import fit_blend
 from .quality.network import QualityModel
 from .quality.thresholds import Trial, quality_thresholds
 from .scoring.pairs import draw_samples
@@ -59,7 +60,8 @@ def pack_bundle(
     writer.copy_networks(Bundle(matching), ("finder", "ridges"))
     crops = [views[0] for views in Rows(examples, "planes").rows]
     pack_minutiae(run, writer, crops)
-    export_network(writer, "quality", run.trained("quality", QualityModel()), crops)
+    fit_blend(quality := run.trained("quality", QualityModel()), examples)
+    export_network(writer, "quality", quality, crops)
     writer.set_thresholds("quality", quality_thresholds(shared_runtime(folder, "cpu"), trial))
     return writer
 

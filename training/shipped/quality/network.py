@@ -1,6 +1,7 @@
 """The shipped quality network: a small encoder, and a head for each thing that the SDK asks."""
 
 import math
+from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,36 +18,51 @@ from ...labels.points import bozorth3_points, readable_points
 from ..networks import Residual, RidgeNet, conv, from_bytes
 
 _SCORE_PER_EVIDENCE = 0.8
+_SURE_PHOTO_ODDS = 2.0
 _STEM = 32  # channels
-_READABLE_SHARE = 0.3  # of a photo's score, of which Bozorth3's points alone say too little
+_LEAST_AREA = (
+    20.0  # cells at stride 16; added to an area, so that a speck gains nothing by its size
+)
+# `fit_blend` replaces a print's. Half of a photo's score is the area that can be read, which still
+# ranks the many photos of which Bozorth3 makes nothing.
+_FIRST_BLEND = ((1.0, 0.0, 0.0, 0.0, 0.0), (0.5, 0.0, 0.5, 0.0, 0.0))
 # Points and their scores, from a blank photo up. Equal scores cannot be ranked, so the scale is
-# steepest where matching goes from rare to sure.
-_SCALE = ((-160.0, 0.0), (-60.0, 17.0), (20.0, 35.0), (70.0, 90.0), (100.0, 100.0))
+# steep where photos with no ridges crowd, and where matching goes from rare to sure.
+_SCALE = ((-212.0, 0.0), (-180.0, 8.0), (-80.0, 17.0), (20.0, 35.0), (70.0, 90.0), (100.0, 100.0))
+
+
+class Measure(IntEnum):
+    """What the score is blended from. The first three are in points."""
+
+    BOZORTH3 = 0
+    OWN_MATCHER = 1
+    READABLE = 2
+    AREA = 3  # a logarithm
+    DOTS = 4  # how much narrower the ridges are than the valleys, as under a light touch
 
 
 class Reading(NamedTuple):
-    points: Tensor  # by Bozorth3, by edgefq's matcher, and by the readable area
+    score: Tensor
+    measures: Tensor
     clarity: Tensor  # the map that users get, at stride 8
-    readable: Tensor  # at stride 16
-    core: Tensor  # the same near the core alone, at stride 32
+    readable: Tensor  # like the next two, at stride 16
+    reliability: Tensor
+    dots: Tensor
+    core: Tensor  # what is readable near the core, at stride 32
     fault_odds: Tensor  # like the next two, logarithms
     finger_odds: Tensor
     photo_odds: Tensor
     features: Tensor
 
-    def score(self) -> Tensor:
-        """The points by edgefq's matcher only teach: as a part of this they rank prints worse."""
-        bozorth3, _, readable = self.points.unbind(1)
-        share = _READABLE_SHARE * torch.sigmoid(self.photo_odds)
-        points = bozorth3 + share * (readable - bozorth3)
-        first, *others = (
-            (points.clamp(low, high) - low) * ((top - bottom) / (high - low))
-            for (low, bottom), (high, top) in pairwise(_SCALE)
-        )
-        return sum(others, first)
-
     def readable_core(self) -> Tensor:
         return self.core.sum((1, 2)) * (16 / CORE_CELLS)
+
+
+class _Bottleneck(Residual):
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels)
+        widen = conv(channels // 2, channels, kernel=1)
+        self.branch = nn.Sequential(conv(channels, channels // 2), *list(widen)[:2])
 
 
 class QualityModel(nn.Module):
@@ -54,21 +70,24 @@ class QualityModel(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.stride4 = nn.Sequential(conv(2, _STEM, kernel=8, stride=4), Residual(_STEM))
-        self.stride8 = nn.Sequential(conv(_STEM, 64, stride=2), Residual(64))
-        self.stride16 = nn.Sequential(conv(64, 96, stride=2), Residual(96))
+        # The finest layers take most of the time, so they are the thinnest.
+        self.stride4 = nn.Sequential(conv(2, _STEM, kernel=8, stride=4), _Bottleneck(_STEM))
+        self.stride8 = nn.Sequential(conv(_STEM, 48, stride=2), Residual(48))
+        self.stride16 = nn.Sequential(conv(48, 80, stride=2), Residual(80))
         # The deep layers learn to see through damage and light, so the heads get early ones too.
         self.from4 = conv(_STEM, 32, kernel=4, stride=4)
-        self.from8 = conv(64, 32, kernel=2, stride=2)
+        self.from8 = conv(48, 32, kernel=2, stride=2)
         self.light = conv(2, 16, kernel=16, stride=16)
         # Summed, since the fastest INT8 kernels cannot join channels.
-        self.shared = nn.ModuleList(conv(x, 96, kernel=1)[:2] for x in (32, 32, 96, 16))
-        self.clarity = nn.Sequential(conv(64, 16), nn.Conv2d(16, 1, 1))
+        self.shared = nn.ModuleList(conv(x, 96, kernel=1)[:2] for x in (32, 32, 80, 16))
+        self.clarity = nn.Sequential(conv(48, 16, kernel=1), nn.Conv2d(16, 1, 1))
         self.cell_features = conv(96, 64)
-        self.cells = nn.Conv2d(64, 3, 1)
-        self.lessons = nn.Conv2d(64, 5, 1)  # for training only: minutiae, and two of the maps
+        self.cells = nn.Conv2d(64, 5, 1)
+        self.lessons = nn.Conv2d(64, 4, 1)  # for training only: minutiae, and sureness
         self.whole_features = nn.Sequential(conv(96, 64, stride=2), conv(64, 64))
-        self.whole = nn.Conv2d(64, 3 + len(Fault), 1)
+        self.whole = nn.Conv2d(64, 4 + len(Fault), 1)
+        self.blend = nn.Linear(len(Measure), 2)  # to a print's points, and a photo's
+        self.blend.load_state_dict({"weight": torch.tensor(_FIRST_BLEND), "bias": torch.zeros(2)})
 
     def start_from(self, ridges: RidgeNet) -> None:
         """Takes its first filters, which have learnt what ridges look like."""
@@ -82,27 +101,53 @@ class QualityModel(nn.Module):
         first, *others = (layer(x) for layer, x in zip(self.shared, parts, strict=True))
         shared = F.relu(sum(others, first))
         features = self.cell_features(shared)
-        evidence, readable = self.cells(features).float().split([2, 1], 1)
+        evidence, readable, reliability, dots = self.cells(features).float().split([2, 1, 1, 1], 1)
         whole = self.whole(self.whole_features(shared)).float()
-        core, finger, faults, photo = whole.split([1, 1, len(Fault), 1], 1)
+        core, finger, faults, photo, gain = whole.split([1, 1, len(Fault), 1, 1], 1)
         # Evidence adds up over the finger, so a smaller one scores lower.
-        matchers = bozorth3_points(_SCORE_PER_EVIDENCE * F.softplus(evidence - 1).sum((2, 3)))
-        readable = torch.sigmoid(2 * readable - 2)
+        evidence = F.softplus(evidence - 1).sum((2, 3)) * gain.mean((2, 3)).exp()
+        readable, reliability = torch.sigmoid(2 * readable - 2), torch.sigmoid(reliability)
+        area = log_area(reliability)
+        each = (
+            bozorth3_points(_SCORE_PER_EVIDENCE * evidence),
+            readable_points(4 * readable.sum((2, 3))),
+            area,
+            (reliability * dots).sum((2, 3)) / area.exp(),
+        )
+        measures, photo_odds = torch.cat(each, 1), 6 * photo.mean((1, 2, 3))
+        as_print, as_photo = self.blend(measures).float().unbind(1)
+        # Steep, since the two can lie far apart. A doubtful crop is mostly a dark print.
+        is_photo = torch.sigmoid(3 * (photo_odds - _SURE_PHOTO_ODDS))
         return Reading(
-            points=torch.cat([matchers, readable_points(4 * readable.sum((2, 3)))], 1),
+            score=_scaled(as_print + is_photo * (as_photo - as_print)),
+            measures=measures,
             clarity=torch.sigmoid(self.clarity(x8)[:, 0].float()),
             readable=readable[:, 0],
+            reliability=reliability[:, 0],
+            dots=dots[:, 0],
             core=torch.sigmoid(core[:, 0] - math.log(20)),
             fault_odds=3 * faults.mean((2, 3)),
             finger_odds=6 * finger.mean((1, 2, 3)),
-            photo_odds=6 * photo.mean((1, 2, 3)),
+            photo_odds=photo_odds,
             features=features,
         )
 
     def forward(self, planes: Tensor) -> tuple[Tensor, ...]:
         found = self.read(planes)
         faults = torch.sigmoid(found.fault_odds)
-        return found.score(), found.clarity, faults, found.readable_core(), found.finger_odds
+        return found.score, found.clarity, faults, found.readable_core(), found.finger_odds
+
+
+def log_area(reliability: Tensor) -> Tensor:
+    return (reliability.sum((-2, -1)) + _LEAST_AREA).log()
+
+
+def _scaled(points: Tensor) -> Tensor:
+    first, *others = (
+        (points.clamp(low, high) - low) * ((top - bottom) / (high - low))
+        for (low, bottom), (high, top) in pairwise(_SCALE)
+    )
+    return sum(others, first)
 
 
 def model_from_graph(graph: FloatGraph, typical_planes: Tensor) -> QualityModel:

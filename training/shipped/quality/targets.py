@@ -10,13 +10,14 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from edgefq.runtime import shared_runtime
+from edgefq.runtime.contract import CELL
 from edgefq.runtime.migrations import scores_of
 
 from ...labels.points import bozorth3_points, own_points
 from ...run import Run
 from ...shards import Shard
 
-_TEACHER_SHARE, _TEACHER_REACH = 0.6, 25  # how far it may differ from a label, in points
+_LEVELS_PER_DEVIATION = 48  # in a crop's first plane
 _FAINT_SHARE = 0.02  # of reliability alone, which still ranks captures that show no clear ridge
 _ENOUGH_FOR_A_CORE = 0.6  # of the best reliability; good photos have little more
 
@@ -35,28 +36,32 @@ class Targets:
             "clarity": clarity,
             "readable": F.avg_pool2d(readable, 2),
             "core": F.avg_pool2d(core, 4),
-            "ridge_maps": F.avg_pool2d(torch.stack([sureness, reliability], 1), 2),
+            "sureness": F.avg_pool2d(sureness, 2),
+            "reliability": F.avg_pool2d(reliability, 2),
         }
+
+
+def dots(planes: Tensor) -> Tensor:
+    """At stride 16: how far the grey levels are skewed towards a few dark ones."""
+    darkness = (128 - planes[..., 0].float()) / _LEVELS_PER_DEVIATION
+    return F.avg_pool2d(F.avg_pool2d(darkness**3, CELL).relu(), 2)
 
 
 def make_targets(run: Run, examples: list[Shard], teacher: Path | None) -> Targets:
     scores, fingers = (torch.cat([x[name] for x in examples]) for name in ("scores", "is_finger"))
     by_bozorth3, by_own = bozorth3_points(scores[fingers, 0]), own_points(scores[fingers, 1])
     if teacher and not by_bozorth3.isnan().all():
-        by_bozorth3 = _steadied(by_bozorth3, _teachers_scores(run, examples, teacher))
+        by_bozorth3 = _as_points(by_bozorth3, _teachers_scores(run, examples, teacher))
     points = torch.full_like(scores, torch.nan)
     points[fingers] = torch.stack([by_bozorth3, by_own], 1)
     reliability = examples[0]["maps"][examples[0]["is_finger"], 0, 2]
     return Targets(points, max(float(reliability.quantile(0.99)), 1e-3))
 
 
-def _steadied(points: Tensor, taught: Tensor) -> Tensor:
-    """One comparison is a noisy label, and many captures have none. The teacher has seen many."""
-    known = ~points.isnan()
-    in_points = np.interp(taught, np.sort(taught[known]), np.sort(points[known]))
-    taught = torch.from_numpy(in_points).float()
-    pull = _TEACHER_SHARE * (taught - points).clamp(-_TEACHER_REACH, _TEACHER_REACH)
-    return torch.where(known, points + pull, taught)
+def _as_points(labels: Tensor, taught: Tensor) -> Tensor:
+    """The teacher's ranks, with the labels' spread. One comparison is too noisy to learn from."""
+    known = ~labels.isnan()
+    return torch.tensor(np.interp(taught, np.sort(taught[known]), np.sort(labels[known]))).float()
 
 
 def _teachers_scores(run: Run, examples: list[Shard], teacher: Path) -> Tensor:

@@ -21,6 +21,7 @@ from ...run import Run
 _BAND = 10  # points; a level is judged by the captures that only just reach it
 _MOST_FAILING = 0.05  # of those; the trial's pairs are harder than real ones
 _REFUSED_FINGERS = 0.001
+_DOUBTFUL_ODDS = -3.0  # a logarithm; a network is less sure of real fingers than of generated ones
 _LEAST_CORE = 0.4  # of what the median enrollable capture shows
 
 Trial = dict[str, Tensor]  # captures, their mated pairs both ways round, and which of those failed
@@ -43,7 +44,9 @@ def quality_thresholds(runtime: Runtime, trial: Trial) -> dict[str, float]:
     return {
         "acceptable": acceptable,
         "enrolment": max(enrolment, acceptable),
-        "least_finger_odds": round(float(np.quantile(odds, _REFUSED_FINGERS)), 2),
+        "least_finger_odds": round(
+            min(float(np.quantile(odds, _REFUSED_FINGERS)), _DOUBTFUL_ODDS), 2
+        ),
         "least_core": round(_LEAST_CORE * float(core), 2),
     }
 
