@@ -45,7 +45,7 @@ def test_capture_then_enrol_and_identify(client, samples, prints):
     )
     assert client.post("/api/identify", params={"capture": capture}).status_code == 404
 
-    own, other = (path.read_bytes() for path in (samples / "print_1.png", prints / "0001_1.png"))
+    own, other = (path.read_bytes() for path in (samples / "print_1.png", prints / "0002_1.png"))
     assert [x["id"] for x in client.post("/api/identify", content=own).json()["matches"]] == [
         "<Ann>"
     ]

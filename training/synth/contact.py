@@ -113,8 +113,10 @@ def under_pressure(
     # Sweat pores are evenly spaced, so a matcher bridges the gaps between them. Puddles are not.
     beads = draw.field(draw.shared.uniform(1.3, 2.1) * zoom)
     beads = beads - blur(beads, 1.8 * zoom)
-    grain = beads * (draw.uniform(0.08, 0.3) + degradation * draw.uniform(0.1, 0.35 + 0.35 * dry))
-    grain = grain + draw.field(4 * zoom) * degradation * draw.uniform(0, 0.3 - 0.2 * dry)
+    grain = beads * (
+        draw.uniform(0.08, 0.3) + degradation * (0.1 + draw.uniform() * (0.25 + 0.35 * dry))
+    )
+    grain = grain + draw.field(4 * zoom) * degradation * draw.uniform() * (0.3 - 0.2 * dry)
     folds = creases(draw, zoom) * draw.uniform(0, 2.5) * draw.chance(0.6)
     relief = ridges + pressure + grain - folds - 2 * (1 - inside)
     ink = torch.sigmoid(relief * draw.log_uniform(3.5, 12)) * step(4 * inside - 0.5)

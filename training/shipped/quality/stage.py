@@ -59,7 +59,8 @@ def train_quality(run: Run, examples: list[Shard], budget: Budget) -> None:
             lessons = model.lessons(found.features).float()
         count = len(batch["planes"])
         named = _losses(Reading(*(each[:count] for each in found)), lessons, batch)
-        named["turning"] = F.smooth_l1_loss(*found.score[count:].chunk(2))
+        upright, sideways = found.score[count:].chunk(2)
+        named["turning"] = F.smooth_l1_loss(upright, sideways)
         return {name: weight * named[name] for name, weight in _WEIGHTS.items()}
 
     rate = _RATE * (FURTHER_TRAINING_RATE if further else 1)
