@@ -45,7 +45,7 @@ def test_a_folder_is_enrolled_and_what_is_left_out_is_named(edgefq_command, arch
 
 
 def test_a_record_for_each_finger_is_enrolled_by_folder(edgefq_command, build, finger, tmp_path):
-    for number in range(1, 5):
+    for number in range(2, 6):
         (folder := tmp_path / "in" / f"person {number % 2}").mkdir(parents=True, exist_ok=True)
         (folder / f"{number}.iso").write_bytes(build.iso_2011(finger(number), number))
     enroll = ("gallery", "enroll", tmp_path / "people.db")
