@@ -32,7 +32,7 @@ from ..synth.contact import (
 )
 from ..synth.draw import Draw, blur, rotate, sample, step
 from ..synth.patterns import plainly_drawn
-from ..synth.placement import Placement, pressed, squashed
+from ..synth.placement import Placement, dragged, pressed
 from . import maps
 from .degradations import blotted
 from .probes import (
@@ -68,7 +68,7 @@ def generated_prints(rng: Rng, runtime: Runtime, master: Tensor) -> Group:
     draw = new_draw(rng, SENSORS[rng.integers(len(SENSORS))], PRINTS)
     place = pressed(draw, zoom, draw.normal(0.25), offset=draw.uniform(10, 60))
     degradation, dry = 1.1 * draw.uniform(), draw.chance(0.5)
-    place = squashed(draw, place, zoom, _force(degradation, dry))
+    place = dragged(draw, place, zoom, _slip(draw, degradation, dry))
     finger = torch.cat([master, as_levels(maps.near_core(master[0, 0].numpy()))], 1)
     ridges, core = sample(finger.expand(PRINTS, -1, -1, -1), place.x, place.y).split(1, 1)
     lifted = step((draw.ramp() - draw.uniform(-30, 120)) / 25) * draw.chance(0.2)
@@ -109,6 +109,14 @@ def real_prints(rng: Rng, runtime: Runtime, probe: Path, other: Path) -> Group |
         enhanced = Enhancer(runtime).enhance(crop)
     except NoFingerError:
         return None
+    pressings = _pressed_again(rng, original, enhanced, scale)
+    return Group(_probes(rng, runtime, pressings, enhanced), second, enhanced, enhanced)
+
+
+def _pressed_again(
+    rng: Rng, original: np.ndarray, enhanced: np.ndarray, scale: float
+) -> _Pressings:
+    """Parts of a real print as other sensors would give them. The first stays as it is."""
     draw, zoom = new_draw(rng, original.shape, PRINTS), PRINT_ZOOM * scale
     height, width = original.shape
     x, y = draw.x - draw.normal(0.1 * width), draw.y - draw.normal(0.15 * height)
@@ -120,26 +128,24 @@ def real_prints(rng: Rng, runtime: Runtime, probe: Path, other: Path) -> Group |
     clean = (blur(as_levels(enhanced), 5.0) - as_levels(enhanced)) * (2 / 255)
     core = as_levels(maps.near_core(clean[0, 0].numpy(), zoom))
     degradation, dry = draw.uniform(), None
-    place = Placement(draw.x, draw.y, inside, torch.zeros(1))
+    place = Placement(draw.x.expand_as(inside), draw.y.expand_as(inside), inside, torch.zeros(1))
     if rng.random() < 0.25:
         gray = sensed(draw, ink ** draw.log_uniform(0.4, 2.5) * inside, inside, zoom, degradation)
     else:
         local, dry = blur(ink, 5.0), draw.chance(0.5)
         ridges = (ink - local) / (1.4 * blur((ink - local) ** 2, 6.0).abs().sqrt() + 0.03)
-        force = _force(degradation, dry)
-        force[0] = 0
-        place = squashed(draw, place, zoom, zoom * force)
+        slip = zoom * _slip(draw, degradation, dry)
+        slip[0] = 0
+        place = dragged(draw, place, zoom, slip)
         finger = torch.cat([ridges.clamp(-1, 1), clean, core, local], 1).expand(PRINTS, -1, -1, -1)
         ridges, clean, core, local = sample(finger, place.x, place.y).split(1, 1)
         sensor = under_pressure if rng.random() < 0.6 else live_scan
         tidied = torch.lerp(ridges, clean, draw.uniform(0, 0.8))
         gray = sensor(draw, tidied, inside * step(12 * local - 0.7), zoom, degradation, dry)
-    gray[:1], inside[:1] = as_levels(original), 1  # one stays as it is
+    gray[:1], inside[:1] = as_levels(original), 1
 
-    truth = planes_of(clean * inside, core)
-    places = planes_of(place.x / PRINT_ZOOM, place.y / PRINT_ZOOM, inside)[..., :2]
-    probes = _probes(rng, runtime, _Pressings(gray, truth, places, dry), enhanced)
-    return Group(probes, second, enhanced, enhanced)
+    places = planes_of(place.x / PRINT_ZOOM, place.y / PRINT_ZOOM)
+    return _Pressings(gray, planes_of(clean * inside, core), places, dry)
 
 
 def pressed_lines(
@@ -158,9 +164,10 @@ def pressed_lines(
     return written_on(draw, sensor(draw, lines, inside, zoom, degradation, dry), zoom, share=0.04)
 
 
-def _force(degradation: Tensor, dry: Tensor) -> Tensor:
-    """A print that looks dry was pressed lightly, and one that looks wet hard."""
-    return (0.5 + degradation * (0.5 - dry)).clamp(min=0)
+def _slip(draw: Draw, degradation: Tensor, dry: Tensor) -> Tensor:
+    """A print that looks wet was pressed hard, so its skin grips and is dragged further."""
+    force = (0.5 + degradation * (0.5 - dry)).clamp(min=0)
+    return force * draw.uniform(1, 8)
 
 
 def _probes(rng: Rng, runtime: Runtime, made: _Pressings, flawless: np.ndarray) -> list[Probe]:

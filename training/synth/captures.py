@@ -13,7 +13,7 @@ from torch import Tensor
 from .contact import contact_print, creases, sensor_window, written_on
 from .draw import Draw, blur, sample, step
 from .photo import fingerphoto, in_raking_light, partly_shadowed
-from .placement import Placement, distorted, photographed, pressed, rolled_and_pitched, swiped
+from .placement import Placement, dragged, photographed, pressed, rolled_and_pitched, swiped
 from .processing import jpeg, phone_processed
 
 Sensor = Callable[[Draw, Tensor, Tensor, float, Tensor], Tensor]
@@ -63,7 +63,8 @@ def field_print(
 ) -> Capture:
     """Strangers' prints share writing, ruled lines and a window's shape, which must not count."""
     place = pressed(draw, zoom, turn, draw.uniform(10, 50), _PRINT_SCATTER)
-    place = swiped(draw, distorted(draw, place, zoom, share=0.25), zoom, share=0.06)
+    place = dragged(draw, place, zoom, draw.chance(0.25) * draw.uniform(0, 3.5))
+    place = swiped(draw, place, zoom, share=0.06)
     ridges, truth, present = sample(fingers, place.x, place.y).split(1, dim=1)
     touching = place.inside * present
 

@@ -74,18 +74,9 @@ def rolled_and_pitched(draw: Draw, place: Placement) -> Placement:
     )
 
 
-def distorted(draw: Draw, place: Placement, zoom: float, share: float) -> Placement:
-    """Skin that was dragged on the platen, in a `share` of the prints."""
-    drag = draw.chance(share) * draw.uniform(0, 3.5)
-    return place.moved(draw.field(70 * zoom, channels=2) * drag)
-
-
-def squashed(draw: Draw, place: Placement, zoom: float, force: Tensor) -> Placement:
-    """The harder skin is pressed, the more it grips, and the more a slip of the finger distorts it.
-
-    `force` runs from 0, the lightest touch, to 1.
-    """
-    return place.moved(draw.field(70 * zoom, channels=2) * force * draw.uniform(1, 8))
+def dragged(draw: Draw, place: Placement, zoom: float, pixels: Tensor) -> Placement:
+    """Skin that grips the platen while the finger slips, and is stretched by about `pixels`."""
+    return place.moved(draw.field(70 * zoom, channels=2) * pixels)
 
 
 def swiped(draw: Draw, place: Placement, zoom: float, share: float) -> Placement:
