@@ -87,7 +87,7 @@ def report_degradations(assessor, matcher, originals: list[LabelledImage], scrat
                 cv2.imwrite(str(path), degrade(cv2.imread(str(image.path)), level))
                 images.append(replace(image, path=path))
     measures = NIST_MEASURES | OWN_MEASURES
-    qualities, minutiae = measure_images(assessor, images, measures, "photo", with_minutiae=True)
+    qualities, minutiae, _ = measure_images(assessor, images, measures, "photo", with_minutiae=True)
     templates = [enrol(matcher, image, "photo") for image in images]
 
     pairs = choose_pairs(originals)

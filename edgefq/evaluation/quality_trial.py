@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..assessor import Assessor
 from ..fingers.hints import KindHint
 from ..images import read_frame
+from ..matcher import Matcher
+from ..matching.template import Template
 from .datasets import LabelledImage
 from .discard import Discarding, utility
 from .nbis import Minutiae, Nbis, nfiq2
 from .one_finger import OneFinger
 from .peers import PeerView, edge_sharpness, peer_view
-from .trials import PairScores, finger_numbers
+from .trials import PairScores, finger_numbers, template_or_none
 
 Measure = Callable[[PeerView], float | None]
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
@@ -65,23 +67,34 @@ class QualityTrial:
         return figures
 
 
+class Measured(NamedTuple):
+    """For each image. The minutiae and templates are None where not asked for, or refused."""
+
+    qualities: dict[str, np.ndarray]  # by measure, edgefq's among them
+    minutiae: list[Minutiae | None]  # Mindtct's
+    templates: list[Template | None]
+
+
 def measure_images(
     assessor: Assessor,
     images: Sequence[LabelledImage],
     measures: dict[str, Measure],
     kind: KindHint = "auto",
+    *,
     with_minutiae: bool = False,
+    matcher: Matcher | None = None,
     progress: Progress = lambda x, _: x,
-) -> tuple[dict[str, np.ndarray], list[Minutiae | None]]:
-    """Every measure's value for each image, edgefq's among them, and Mindtct's minutiae."""
+) -> Measured:
     values: dict[str, list[float | None]] = defaultdict(list)
-    minutiae, one_finger = [], OneFinger(assessor, images, kind)
-    for image in progress(images, "Measuring quality"):
+    minutiae, templates, one_finger = [], [], OneFinger(assessor, images, kind)
+    for image in progress(images, "Measuring"):
         result = one_finger.assess(image, frame := read_frame(image.path))
+        finger = next(iter(result.fingers), None)
         values[OURS].append(result.score)
-        view = peer_view(frame, result.kind, result.fingers[0].source) if result.fingers else None
+        view = peer_view(frame, result.kind, finger.source) if finger else None
         for name, measure in measures.items():
             values[name].append(measure(view) if view else None)
         minutiae.append(Nbis().extract(view.print) if view and with_minutiae else None)
+        templates.append(template_or_none(matcher, finger) if finger and matcher else None)
     arrays = {k: np.array([NO_SCORE if x is None else x for x in v]) for k, v in values.items()}
-    return arrays, minutiae
+    return Measured(arrays, minutiae, templates)

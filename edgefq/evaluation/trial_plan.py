@@ -1,20 +1,15 @@
 """Runs the built-in matchers and quality measures over a data set, beside the user's own."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..assessor import Assessor
-from ..errors import NoFingerError
 from ..fingers.hints import KindHint
 from ..matcher import Matcher
-from ..matching.template import Template
-from ..results import Assessment
 from .datasets import LabelledImage
 from .nbis import bozorth3
-from .one_finger import OneFinger
 from .quality_trial import NIST_MEASURES, OURS, OWN_MEASURES, Progress, QualityTrial, measure_images
 from .trials import PairScores, choose_pairs, score_pairs
 
@@ -35,20 +30,21 @@ def run_trial(
     plan: TrialPlan, assessor: Assessor, matcher: Matcher, progress: Progress = lambda x, _: x
 ) -> tuple[QualityTrial, int]:
     """Also how many images edgefq's matcher refused. What the user gave is not computed again."""
-    images, one_finger = plan.images, OneFinger(assessor, plan.images, plan.kind)
-    templates = [
-        _template(matcher, one_finger.assess(each)) for each in progress(images, "Making templates")
-    ]
+    images, measures = plan.images, (NIST_MEASURES if plan.nist else {}) | OWN_MEASURES
+    measures = {name: x for name, x in measures.items() if name.lower() not in plan.given_qualities}
+    with_bozorth3 = plan.nist and "bozorth3" not in plan.given_scores
+    qualities, minutiae, templates = measure_images(
+        assessor,
+        images,
+        measures,
+        plan.kind,
+        with_minutiae=with_bozorth3,
+        matcher=matcher,
+        progress=progress,
+    )
     pairs = choose_pairs(images, plan.probes)
     scores = score_pairs(templates, matcher.scorer.score, progress(pairs.tolist(), "Comparing"))
     matchers = {OURS: PairScores.of(images, pairs, scores)}
-
-    measures = (NIST_MEASURES if plan.nist else {}) | OWN_MEASURES
-    measures = {name: x for name, x in measures.items() if name.lower() not in plan.given_qualities}
-    with_bozorth3 = plan.nist and "bozorth3" not in plan.given_scores
-    qualities, minutiae = measure_images(
-        assessor, images, measures, plan.kind, with_bozorth3, progress
-    )
     if with_bozorth3:
         pairs = choose_pairs(images, plan.probes, plan.bozorth3_non_mated)
         scores = score_pairs(minutiae, bozorth3, progress(pairs.tolist(), "Bozorth3"))
@@ -56,13 +52,6 @@ def run_trial(
     matchers |= _renamed(plan.given_scores)
     qualities |= _renamed(plan.given_qualities)
     return QualityTrial(images, matchers, qualities, plan.fmr), templates.count(None)
-
-
-def _template(matcher: Matcher, result: Assessment) -> Template | None:
-    with suppress(NoFingerError):
-        if result.fingers:
-            return matcher.template(result.fingers[0])
-    return None
 
 
 def _renamed(given: dict[str, Any]) -> dict[str, Any]:

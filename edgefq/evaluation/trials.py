@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+from typing_extensions import Unpack
 
 from ..errors import NoFingerError
-from ..fingers.hints import KindHint
+from ..fingers.hints import HintOptions, KindHint
 from ..matcher import Matcher
+from ..matching.ridges import FingerSource
 from ..matching.template import Template
 from .datasets import LabelledImage
 from .discard import Discarding
@@ -47,11 +49,17 @@ def finger_numbers(images: list[LabelledImage]) -> np.ndarray:
     return np.unique([image.finger for image in images], return_inverse=True)[1]
 
 
-def enrol(matcher: Matcher, image: LabelledImage, kind: KindHint = "auto") -> Template | None:
+def template_or_none(
+    matcher: Matcher, source: FingerSource, **hints: Unpack[HintOptions]
+) -> Template | None:
     try:
-        return matcher.template(image.path, kind=kind, dpi=image.dpi)
+        return matcher.template(source, **hints)
     except NoFingerError:
         return None
+
+
+def enrol(matcher: Matcher, image: LabelledImage, kind: KindHint = "auto") -> Template | None:
+    return template_or_none(matcher, image.path, kind=kind, dpi=image.dpi)
 
 
 def choose_pairs(

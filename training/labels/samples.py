@@ -9,11 +9,17 @@ import numpy as np
 import torch
 
 from edgefq import Matcher, Template, _kernels
-from edgefq.errors import ArgumentError, NoFingerError
+from edgefq.errors import ArgumentError
 from edgefq.evaluation.datasets import LabelledImage
 from edgefq.evaluation.nbis import Minutiae, Nbis, bozorth3
 from edgefq.evaluation.peers import PeerView, peer_view
-from edgefq.evaluation.trials import PairScores, choose_pairs, finger_numbers, score_pairs
+from edgefq.evaluation.trials import (
+    PairScores,
+    choose_pairs,
+    finger_numbers,
+    score_pairs,
+    template_or_none,
+)
 from edgefq.fingers.crop import Crop
 from edgefq.fingers.hints import Hints
 from edgefq.fingers.pipeline import find_fingers
@@ -186,10 +192,7 @@ class _ShardMaker:
         return Nbis().extract(view.print) if view and "bozorth3" in self.to_run else None
 
     def _template(self, crop: Crop | None) -> Template | None:
-        try:
-            return self.matcher.template(crop) if crop and "edgefq" in self.to_run else None
-        except NoFingerError:
-            return None
+        return template_or_none(self.matcher, crop) if crop and "edgefq" in self.to_run else None
 
 
 def _row(

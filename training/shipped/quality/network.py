@@ -20,9 +20,8 @@ from ..networks import Residual, RidgeNet, conv, from_bytes
 _SCORE_PER_EVIDENCE = 0.8
 _SURE_PHOTO_ODDS = 2.0
 _STEM = 32  # channels
-_LEAST_AREA = (
-    20.0  # cells at stride 16; added to an area, so that a speck gains nothing by its size
-)
+# Cells at stride 16 that are added to an area, so that a speck gains nothing by its size.
+_LEAST_AREA = 20.0
 # `fit_blend` replaces a print's. Half of a photo's score is the area that can be read, which still
 # ranks the many photos of which Bozorth3 makes nothing.
 _FIRST_BLEND = ((1.0, 0.0, 0.0, 0.0, 0.0), (0.5, 0.0, 0.5, 0.0, 0.0))
