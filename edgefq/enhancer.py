@@ -10,7 +10,7 @@ from .fingers.hints import HintOptions, Hints
 from .fingers.prints import PrintCrop
 from .fingers.whole_view import OVERLAP, Unrolling, tiles, whole_view
 from .images.region import Pose, Region, corners
-from .matching.ridges import FingerSource, Ridges, clearest, read_ridges, usable_ridges
+from .matching.ridges import FingerSource, clearest, crops_to_draw, read_ridges, usable_ridges
 from .results import Finger
 from .runtime import Model, shared_runtime
 from .runtime.backends import Backend, Precision
@@ -49,7 +49,7 @@ class Enhancer:
         A contact image keeps its size, with each finger in its place. A photo gives its clearest
         fingertip as a scanner would: upright, mirrored, flattened and at about 500 dpi.
         """
-        return self.draw(usable_ridges(self.runtime, image, Hints(**hints), "ridges"))
+        return self.draw(crops_to_draw(self.runtime, image, Hints(**hints)))
 
     def flatten(self, image: FingerSource, **hints: Unpack[HintOptions]) -> np.ndarray:
         """The clearest finger's real grey pixels on white, at about 500 dpi.
@@ -66,16 +66,15 @@ class Enhancer:
             raise ArgumentError("a gallery's crop is not enough to flatten: pass the image")
         return crop.scan.cut_out(crop)
 
-    def draw(self, found: list[Ridges]) -> np.ndarray:
+    def draw(self, crops: list[Crop]) -> np.ndarray:
         """The second half of `enhance`; not for users."""
-        if isinstance(first := found[0].crop, PrintCrop):
+        if isinstance(first := crops[0], PrintCrop):
             paper = np.full(first.frame_size[::-1], 255, np.uint8)
-            for each in found:
-                self._draw_in_place(each, paper)
+            for crop in crops:
+                self._draw_in_place(crop, paper)
             return paper
-        ridges = clearest(found)
-        unrolling = Unrolling.of(ridges.crop)
-        relief, reliability = self._whole_finger(ridges.crop, unrolling.view)
+        unrolling = Unrolling.of(first)
+        relief, reliability = self._whole_finger(first, unrolling.view)
         # A photo's guessed ridges would give a matcher as many false minutiae as true ones.
         sureness = np.sqrt(cv2.GaussianBlur(relief * relief, (0, 0), _SURENESS_REACH))
         strength = _ramp(reliability, self._fade("photo"), lenient=True) * _ramp(
@@ -89,9 +88,9 @@ class Enhancer:
         level = self.runtime.bundle.threshold
         return level("ridges", f"{kind}_fade_from"), level("ridges", f"{kind}_fade_to")
 
-    def _draw_in_place(self, ridges: Ridges, paper: np.ndarray) -> None:
-        pose = whole_view(ridges.crop)
-        relief, reliability = self._whole_finger(ridges.crop, pose)
+    def _draw_in_place(self, crop: Crop, paper: np.ndarray) -> None:
+        pose = whole_view(crop)
+        relief, reliability = self._whole_finger(crop, pose)
         inked = _inked(relief, _ramp(reliability, self._fade("print")))
         place = Region(paper).around(pose.to_frame(corners(*pose.shape[::-1])), 2 * pose.step)
         matrix, size = pose.matrix(), place.pixels.shape[::-1]

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import cv2
 import numpy as np
 import pytest
@@ -29,3 +31,15 @@ def test_a_photo_comes_out_like_its_contact_print(enhancer, matcher, photo, cont
 def test_no_finger_is_an_error(enhancer, fingerless):
     with pytest.raises(edgefq.NoFingerError, match="no finger"):
         enhancer.enhance(fingerless["wall"], color="rgb")
+
+
+def test_a_poor_print_is_enhanced_exactly_if_it_gives_a_template(enhancer, matcher, contact):
+    def succeeds(job, image):
+        with suppress(edgefq.NoFingerError):
+            return job(image) is not None
+        return False
+
+    blurred = [cv2.GaussianBlur(contact, (0, 0), sigma) for sigma in (1, 3, 4, 5, 8)]
+    enhanced = [succeeds(enhancer.enhance, each) for each in blurred]
+    assert enhanced == [succeeds(matcher.template, each) for each in blurred]
+    assert enhanced[0] and not enhanced[-1]

@@ -13,7 +13,7 @@ from ..enhancer import Enhancer
 from ..errors import ArgumentError, Error
 from ..fingers.hints import Hints
 from ..images.formats import has_image_suffix
-from ..matching.ridges import usable_ridges
+from ..matching.ridges import crops_to_draw
 from ..records.provenance import AnyCodec, Provenance, encode
 from ..runtime.threads import map_ahead
 from ..system.files import encode_image
@@ -63,9 +63,9 @@ def enhance(
     def write(number: int) -> Error | None:
         try:
             hints = Hints(kind=kind, dpi=dpi, mirrored=mirrored)
-            found = usable_ridges(enhancer.runtime, files[number], hints, "ridges")
-            made = max(provenance_of(each.crop, redraws=True) for each in found)
-            targets[number].write(_encoded(enhancer.draw(found), targets[number].path, made))
+            crops = crops_to_draw(enhancer.runtime, files[number], hints)
+            made = max(provenance_of(crop, redraws=True) for crop in crops)
+            targets[number].write(_encoded(enhancer.draw(crops), targets[number].path, made))
         except ArgumentError:
             raise
         except Error as error:

@@ -62,14 +62,26 @@ def _described(crop: Crop, outputs: Outputs, least: float) -> Ridges:
     return Ridges(crop, outputs, least, *_kernels.describe(*maps, least, MOST_CELLS))
 
 
-def usable_ridges(
-    runtime: Runtime, source: FingerSource, hints: Hints, network: str = "descriptors"
-) -> list[Ridges]:
+def usable_ridges(runtime: Runtime, source: FingerSource, hints: Hints) -> list[Ridges]:
     """Of each finger that shows enough to match. Raises `NoFingerError` if none does."""
+    return _usable(runtime, _fingers(runtime, source, hints), "descriptors")
+
+
+def crops_to_draw(runtime: Runtime, source: FingerSource, hints: Hints) -> list[Crop]:
+    """Each usable print, or a photo's clearest finger. Raises `NoFingerError` if there is none."""
+    fingers = _fingers(runtime, source, hints)
+    are_prints = isinstance(fingers[0][0], PrintCrop)
+    if all(acceptable for _, acceptable in fingers) and (are_prints or len(fingers) == 1):
+        return [crop for crop, _ in fingers]
+    found = _usable(runtime, fingers, "ridges")  # which is loaded already, to draw them
+    return [each.crop for each in (found if are_prints else [clearest(found)])]
+
+
+def _usable(runtime: Runtime, fingers: list[tuple[Crop, bool]], network: str) -> list[Ridges]:
     evidence, variety = (
         runtime.bundle.threshold("ridges", f"least_{x}") for x in ("evidence", "variety")
     )
-    crops, acceptable = zip(*_fingers(runtime, source, hints), strict=True)
+    crops, acceptable = zip(*fingers, strict=True)
     found = read_ridges(runtime, crops, network)
     # An acceptable finger is promised a template, however little the matcher makes of it.
     if usable := [
