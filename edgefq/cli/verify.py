@@ -32,6 +32,7 @@ def verify(
 ) -> None:
     """Say whether two images show the same finger. Exits with 0 if so, 1 if not, 2 on an error."""
     matcher = Matcher(model, backend=backend, precision=precision, threads=threads)
+    matcher.threshold(fmr)  # refuses a rate that is out of range
 
     def templates(path: Path, place: str) -> list[Template]:
         try:
@@ -45,7 +46,7 @@ def verify(
     if not (pairs := count_pairs(probes, others)):
         raise NoFingerError("no finger has usable ridges in both images")
     # Each pair of fingers is another chance for an impostor, so they share the false match rate.
-    threshold = matcher.threshold(fmr / pairs)
+    threshold = matcher.scorer.threshold(fmr / pairs)
     score = Probe(probes, matcher.scorer).score(others)
     is_match = score >= threshold
     if as_json:

@@ -87,6 +87,15 @@ def test_enhance_writes_what_it_can_and_never_over_its_input(edgefq_command, fol
     assert cv2.imread(str(tmp_path / "one.png")).shape == cv2.imread(str(source)).shape
 
 
+def test_verify_checks_the_rate_as_given_however_many_fingers_share_it(
+    edgefq_command, contact, samples, tmp_path
+):
+    cv2.imwrite(str(tmp_path / "two.png"), cv2.hconcat([contact, contact[:, ::-1]]))
+    pair = ("verify", "--json", tmp_path / "two.png", samples / "print_2.png")
+    assert json.loads(edgefq_command(*pair, "--fmr", 1e-9).stdout)["threshold"] > 37
+    assert "not 0.15" in edgefq_command(*pair, "--fmr", 0.15).stderr
+
+
 def test_evaluate_counts_a_refusal_as_a_non_match(edgefq_command, prints, folder, tmp_path):
     named = shutil.copytree(
         prints, tmp_path / "named", ignore=shutil.ignore_patterns("truth", "*.csv")
