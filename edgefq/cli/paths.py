@@ -15,7 +15,9 @@ ENHANCED_SUFFIX = ".enhanced.png"
 _log = logging.getLogger(__name__)
 
 
-def input_files(paths: list[Path], made: str, skipped: list[Path] | None = None) -> list[Path]:
+def input_files(
+    paths: list[Path], made: str | None = None, skipped: list[Path] | None = None
+) -> list[Path]:
     """Folders give their images, without those that the command itself `made` before.
 
     A folder with no images stands for itself, so that it is reported like any unreadable file.
@@ -23,7 +25,7 @@ def input_files(paths: list[Path], made: str, skipped: list[Path] | None = None)
     files = []
     for path in paths:
         found = image_files(path, skipped) if path.is_dir() else []
-        files += [file for file in found if not file.name.endswith(made)] or [path]
+        files += [file for file in found if not (made and file.name.endswith(made))] or [path]
     return files
 
 

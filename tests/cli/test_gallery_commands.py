@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import cv2
 import pytest
@@ -26,6 +27,9 @@ def test_from_enrolment_to_removal(edgefq_command, samples, prints, contact, tmp
     found = gallery("identify", "a.db", samples / "finger.jpg", "--json")
     assert found.returncode == 0 and json.loads(found.stdout.splitlines()[0])["id"] == "[b]Ann"
     assert gallery("identify", "a.db", prints / "0001_1.png").returncode == 1
+    (tmp_path / "probes").mkdir()
+    shutil.copy(samples / "print_2.png", tmp_path / "probes")
+    assert gallery("verify", "a.db", "Bo", "probes").returncode == 0
 
     gallery("export", "a.db", "copy.db")
     assert gallery("remove", "a.db", "[b]Ann").returncode == 0

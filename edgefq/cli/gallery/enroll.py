@@ -9,7 +9,6 @@ import typer
 
 from ...assessor import Assessor
 from ...errors import ArgumentError, DuplicateFingerError, PoorFingerError
-from ...evaluation.datasets import image_files
 from ...fingers.hints import HintOptions, Hints
 from ...gallery import Gallery
 from ...results import Finger
@@ -17,6 +16,7 @@ from ...runtime.threads import every_core
 from .. import options
 from ..forms import NamesOption
 from ..keys import read_key
+from ..paths import input_files
 from .arguments import Location
 from .folder import FolderEnrolment, RecordFolder
 
@@ -92,7 +92,7 @@ def enroll(
 
     fingers: list[Finger] = []
     sources: list[Path] = []
-    files = [file for x in images for file in (x.is_dir() and image_files(x)) or [x]]
+    files = input_files(images)
     for image, result in zip(files, assessor.assess_many(files, **hints), strict=True):
         if not result.fingers:
             _refuse(

@@ -17,6 +17,7 @@ from ...matching.template import Template
 from ...results import Finger
 from .. import options
 from ..keys import read_key
+from ..paths import input_files
 from ..terminal import print_table
 from .arguments import Id, Images, Location
 
@@ -108,7 +109,7 @@ def _probe(
 ) -> list[Finger | Template]:
     probe: list[Finger | Template] = []
     assessor = None if threshold is None else Assessor(opened.runtime, threshold=threshold)
-    for image in images:
+    for image in input_files(images):
         try:
             if assessor is None:
                 probe += opened.matcher.templates(image, **hints)
