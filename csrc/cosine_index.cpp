@@ -16,6 +16,7 @@ namespace {
 constexpr float kDeviations = 3;  // of the coarse error: a vector on the very edge is lost 1 time in 700
 constexpr float kFineQueryLength = 32000;
 constexpr size_t kLeastBlocksPerThread = 64;
+constexpr size_t kMostWaiting = 1 << 18, kFetchedAhead = 4;
 
 bool better(const Neighbour& a, const Neighbour& b) {
   return a.cosine != b.cosine ? a.cosine > b.cosine : a.row < b.row;
@@ -85,6 +86,11 @@ class CosineIndex::Block {
     coarse_scale[slot] = coarse_error[slot] = fine_scale[slot] = 0;
   }
 
+  void prefetch(int slot) const {
+    for (int byte = 0; byte < size_; byte += kLineBytes) __builtin_prefetch(fine(slot) + byte);
+    for (int line = 0; line < size_ / kLineValues; ++line) __builtin_prefetch(coarse() + tops_start(slot) + line * kLineBytes);
+  }
+
   // With levels from -512 to 511.
   int32_t fine_dot(int slot, const int16_t* query) const {
     uint8_t tops[kMostDimensions / 4];
@@ -152,55 +158,89 @@ class CosineIndex::Queries {
 };
 
 // One thread's pass over some blocks, with a heap for each query that has its worst on top.
+// A vector that could enter a heap only by its coarse error waits, since the bar mostly outgrows it.
 class CosineIndex::Scan {
  public:
-  std::vector<std::vector<Neighbour>> best;
-
-  Scan(const Queries& queries, int size, size_t k) : best(queries.terms.size()), queries_(queries), size_(size), k_(k) {}
+  Scan(const Queries& queries, int size, size_t k) : best_(queries.terms.size()), queries_(queries), size_(size), k_(k) {}
 
   void visit(const Block& block, int64_t first_row, int filled) {
-    for (size_t start = 0; start < best.size();) {
-      const int count = best.size() - start >= kQueriesAtOnce ? kQueriesAtOnce : 1;
+    for (size_t start = 0; start < best_.size();) {
+      const int count = best_.size() - start >= kQueriesAtOnce ? kQueriesAtOnce : 1;
       alignas(64) int32_t dots[kQueriesAtOnce * kBlockVectors];
       coarse_dots(block.coarse(), size_ / kLineValues, &queries_.coarse[start * size_], count, dots);
       dispatch([&] {
-        hopefuls_.clear();
-        for (int q = 0; q < count; ++q) sift(block, filled, start + q, dots + q * kBlockVectors);
-        for (const Hopeful& each : hopefuls_) rescore(block, first_row, each);
+        for (int q = 0; q < count; ++q) sift(block, first_row, filled, start + q, dots + q * kBlockVectors);
       });
+      if (waiting_.size() > kMostWaiting) settle();
       start += count;
     }
   }
 
+  std::vector<std::vector<Neighbour>> finish() {
+    settle();
+    return std::move(best_);
+  }
+
  private:
   struct Hopeful {
+    const Block* block;
+    int64_t row;
     size_t query;
-    int slot;
+    float estimate, error;
+
+    int slot() const { return int(row % kBlockVectors); }
   };
 
-  void sift(const Block& block, int filled, size_t query, const int32_t* dots) {
-    const bool full = best[query].size() == k_;
-    const float bar = full ? best[query].front().cosine : -INFINITY;
-    // The error meets only the part of the query that is at right angles to the vector.
+  float bar(size_t query) const { return best_[query].size() == k_ ? best_[query].front().cosine : -INFINITY; }
+
+  // The error meets only the part of the query that is at right angles to the vector.
+  float margin(float bar) const {
     const float aside = bar > 0 ? std::sqrt(std::max(1 - bar * bar, 0.0f)) + 0.05f : 1;
-    const float margin = kDeviations * aside / std::sqrt(float(size_));
+    return kDeviations * aside / std::sqrt(float(size_));
+  }
+
+  void sift(const Block& block, int64_t first_row, int filled, size_t query, const int32_t* dots) {
+    const float least = bar(query), leeway = margin(least);
     const Queries::Terms terms = queries_.terms[query];
+    alignas(64) float estimates[kBlockVectors];
     alignas(64) uint8_t passes[kBlockVectors];
     for (int i = 0; i < kBlockVectors; ++i) {
-      const float estimate = (float(dots[i]) + terms.coarse_offset) * terms.coarse_step * block.coarse_scale[i];
-      passes[i] = estimate + margin * block.coarse_error[i] >= bar;
+      estimates[i] = (float(dots[i]) + terms.coarse_offset) * terms.coarse_step * block.coarse_scale[i];
+      passes[i] = estimates[i] + leeway * block.coarse_error[i] >= least;
     }
     for (const uint8_t* at = passes; (at = static_cast<const uint8_t*>(std::memchr(at, 1, passes + filled - at))); ++at) {
-      hopefuls_.push_back({query, int(at - passes)});
-      for (int byte = 0; byte < size_; byte += kLineBytes) __builtin_prefetch(block.fine(int(at - passes)) + byte);
+      const auto slot = at - passes;
+      const Hopeful hopeful{&block, first_row + slot, query, estimates[slot], block.coarse_error[slot]};
+      if (hopeful.estimate >= bar(query))
+        rescore(hopeful);
+      else
+        waiting_.push_back(hopeful);
     }
   }
 
-  void rescore(const Block& block, int64_t first_row, const Hopeful& hopeful) {
-    const auto [query, slot] = hopeful;
+  void settle() {
+    const auto outgrown = [&](const Hopeful& each) {
+      const float least = bar(each.query);
+      return each.estimate + margin(least) * each.error < least;
+    };
+    waiting_.erase(std::remove_if(waiting_.begin(), waiting_.end(), outgrown), waiting_.end());
+    dispatch([&] {
+      for (size_t i = 0; i < waiting_.size(); ++i) {
+        const Hopeful& later = waiting_[std::min(i + kFetchedAhead, waiting_.size() - 1)];
+        later.block->prefetch(later.slot());
+        rescore(waiting_[i]);
+      }
+    });
+    waiting_.clear();
+  }
+
+  void rescore(const Hopeful& hopeful) {
+    const Block& block = *hopeful.block;
+    const int slot = hopeful.slot();
+    const size_t query = hopeful.query;
     const float dot = float(block.fine_dot(slot, &queries_.fine[query * size_])) + queries_.terms[query].fine_offset;
-    const Neighbour found{std::clamp(dot * block.fine_scale[slot] / kFineQueryLength, -1.0f, 1.0f), first_row + slot};
-    std::vector<Neighbour>& heap = best[query];
+    const Neighbour found{std::clamp(dot * block.fine_scale[slot] / kFineQueryLength, -1.0f, 1.0f), hopeful.row};
+    std::vector<Neighbour>& heap = best_[query];
     if (heap.size() == k_) {
       if (!better(found, heap.front())) return;
       std::pop_heap(heap.begin(), heap.end(), better);
@@ -210,10 +250,11 @@ class CosineIndex::Scan {
     std::push_heap(heap.begin(), heap.end(), better);
   }
 
+  std::vector<std::vector<Neighbour>> best_;
   const Queries& queries_;
   int size_;
   size_t k_;
-  std::vector<Hopeful> hopefuls_;
+  std::vector<Hopeful> waiting_;
 };
 
 CosineIndex::CosineIndex(int dimensions) : dimensions_(dimensions), padded_(64) {
@@ -255,7 +296,7 @@ std::vector<Neighbour> CosineIndex::search(const float* queries, size_t count, s
     Scan scan(prepared, padded_, k);
     for (size_t b = blocks * part / parts; b < blocks * (part + 1) / parts; ++b)
       scan.visit(*blocks_[b], b * kBlockVectors, int(std::min<size_t>(size_ - b * kBlockVectors, kBlockVectors)));
-    return std::move(scan.best);
+    return scan.finish();
   };
   std::vector<std::future<std::vector<std::vector<Neighbour>>>> others;
   for (size_t part = 1; part < parts; ++part) others.push_back(std::async(std::launch::async, scan_part, part));

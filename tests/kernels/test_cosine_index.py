@@ -41,6 +41,14 @@ def test_threads_and_batches_agree_and_recall_is_high():
         assert np.mean([np.isin(a, b) for a, b in zip(rows, truth, strict=True)]) >= 0.99
 
 
+def test_vectors_that_the_coarse_scan_cannot_tell_apart_are_all_rescored():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=64) + 0.05 * rng.normal(size=(4000, 64))
+    queries = rng.normal(size=(200, 64))
+    cosines = edgefq.CosineIndex(vectors, threads=1).search(queries, k=3)[1]
+    np.testing.assert_allclose(cosines, np.sort(exact(queries, vectors))[:, :-4:-1], atol=2e-3)
+
+
 def test_the_last_vector_takes_a_removed_ones_row():
     vectors = np.random.default_rng(0).normal(size=(300, 70)).astype(np.float32)
     (index := _kernels.CosineIndex(70)).add(vectors)
