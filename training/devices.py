@@ -23,12 +23,15 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def low_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it; emulated, it is slower than float32."""
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware. Emulated, it is many times slower than float32."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001 (it has no public name)
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()  # noqa: SLF001 (it has no public name)
+
+
+def low_precision(device: torch.device) -> torch.autocast:
+    native = has_bfloat16(device)
     # A CUDA graph cannot hold the cache, and no weight is used twice in a step.
     return torch.autocast(device.type, torch.bfloat16, enabled=native, cache_enabled=False)
 

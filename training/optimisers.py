@@ -1,11 +1,15 @@
 """The optimisers that `fit` takes. Each function gives a way to make them for a model."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.optim import Optimizer
+from torch.overrides import TorchFunctionMode
+
+from .devices import has_bfloat16
 
 Optimisers = Callable[[nn.Module], list[Optimizer]]
 
@@ -28,7 +32,7 @@ def muon(rate: float, pretrained: Iterable[nn.Parameter] = ()) -> Optimisers:
             {"params": slow, "lr": rate * _PRETRAINED_RATE},
         ]
         adam = torch.optim.AdamW(groups, rate, (0.9, 0.99), weight_decay=0.01, fused=True)
-        return [_muon_for_kernels(kernels, rate), adam]
+        return [_KernelMuon(kernels, rate), adam]
 
     return make
 
@@ -39,15 +43,24 @@ def adam(rate: float, weight_decay: float = 0) -> Optimisers:
     ]
 
 
-def _muon_for_kernels(kernels: list[Tensor], rate: float) -> Optimizer:
+class _KernelMuon(torch.optim.Muon):
     """Muon takes matrices, so it is given views of the kernels, which must be channels-last."""
-    matrices = [kernel.detach().permute(0, 2, 3, 1).view(len(kernel), -1) for kernel in kernels]
 
-    def hand_over_gradients(*_: object) -> None:
-        for kernel, matrix in zip(kernels, matrices, strict=True):
+    def __init__(self, kernels: list[Tensor], rate: float) -> None:
+        self._views = {x: x.detach().permute(0, 2, 3, 1).view(len(x), -1) for x in kernels}
+        self._precision = nullcontext if has_bfloat16(kernels[0].device) else _WithoutBfloat16
+        super().__init__(list(self._views.values()), rate, 0.05, adjust_lr_fn="match_rms_adamw")
+
+    def step(self, closure: None = None) -> None:
+        for kernel, matrix in self._views.items():
             gradient = kernel.grad
             matrix.grad = None if gradient is None else gradient.permute(0, 2, 3, 1).flatten(1)
+        with self._precision():
+            super().step(closure)
 
-    optimiser = torch.optim.Muon(matrices, rate, 0.05, adjust_lr_fn="match_rms_adamw")
-    optimiser.register_step_pre_hook(hand_over_gradients)
-    return optimiser
+
+class _WithoutBfloat16(TorchFunctionMode):
+    """PyTorch's Muon always orthogonalises in bfloat16, and has no option against it."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return (Tensor.clone if func is Tensor.bfloat16 else func)(*args, **kwargs or {})

@@ -5,6 +5,7 @@ import torch
 from torch import nn
 
 import edgefq
+from edgefq_training.devices import channels_last
 from edgefq_training.loop import Budget, Validation, fit, polynomial_decay
 from edgefq_training.optimisers import adam, muon
 from edgefq_training.run import Run
@@ -44,6 +45,22 @@ def test_it_learns_within_its_steps_and_does_nothing_when_run_again(tmp_path):
     numbers, errors = train(tmp_path, Budget(steps=40))
     assert numbers == list(range(40)) and errors[-1] < errors[0] / 3
     assert train(tmp_path, Budget(steps=40)) == ([], [])
+
+
+def test_muon_takes_the_same_step_without_bfloat16_but_never_uses_it(monkeypatch):
+    def step(native):
+        monkeypatch.setattr("edgefq_training.optimisers.has_bfloat16", lambda _: native)
+        model = channels_last(toy())
+        before = model[1][0].weight.detach().clone()
+        model(torch.randn(8, 2, 6, 6)).square().mean().backward()
+        with torch.profiler.profile(record_shapes=True) as profile:
+            muon(0.03)(model)[0].step()
+        types = {kind for event in profile.events() for kind in event.input_dtypes}
+        return model[1][0].weight.detach() - before, "c10::BFloat16" in types
+
+    (coarse, native_uses_it), (fine, emulated_uses_it) = step(True), step(False)
+    assert native_uses_it and not emulated_uses_it
+    assert (coarse - fine).norm() < 0.1 * fine.norm()
 
 
 def test_an_interrupted_run_ends_as_an_unbroken_one_does(tmp_path):
