@@ -1,4 +1,5 @@
 import math
+import shutil
 
 import numpy as np
 import pytest
@@ -166,6 +167,13 @@ def test_a_test_set_without_mates_is_refused_before_any_training(tmp_path):
     (tmp_path / "manifest.csv").write_text("path,finger\na.png,1\nb.png,2\n")
     with pytest.raises(edgefq.Error, match="two images of one finger"):
         read_sources(8, None, [tmp_path])
+
+
+def test_a_folder_of_sets_is_read_set_by_set_and_quietly(prints, tmp_path, caplog):
+    for sensor in ("optical", "older/thermal"):
+        shutil.copytree(prints, tmp_path / sensor)
+    (sensors,) = read_sources(8, None, [tmp_path]).across.values()
+    assert [len(each) for each in sensors] == [18, 18] and not caplog.records
 
 
 @pytest.mark.slow

@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from edgefq.errors import ArgumentError
-from edgefq.evaluation.datasets import LabelledImage, image_files, read_dataset
+from edgefq.evaluation.datasets import LabelledImage, read_dataset
 from edgefq.fingers.crop import PRINT_ZOOM, REFERENCE_DPI
 from edgefq.fingers.prints import crop_print
 from edgefq.images import read_frame
+from edgefq.images.formats import has_image_suffix
 from edgefq.images.region import Pose, Region, corners
 
 from ...fingers import real_master, training_images
@@ -64,13 +65,19 @@ def read_sources(fingers: int, prints: Path | None, tests: list[Path]) -> Source
         name = _name(source)
         while name in (GENERATED, *within, *across):
             name += "+"
-        nested = source.is_dir() and not (source / "manifest.csv").exists()
-        folders = sorted({path.parent for path in image_files(source)}) if nested else []
-        across[name] = [read_dataset(each) for each in folders or [source]]
+        across[name] = [read_dataset(each) for each in _sensor_sets(source) or [source]]
     for name, sensors in (within | across).items():
         if not any(1 < len({image.finger for image in each}) < len(each) for each in sensors):
             raise ArgumentError(f"{name} needs two images of one finger, and two fingers")
     return Sources(fingers, list(training_images(prints)), within, across)
+
+
+def _sensor_sets(source: Path) -> list[Path]:
+    """The outermost folders that hold a manifest or images."""
+    inside = sorted(source.glob("[!.]*"))
+    if any(path.name == "manifest.csv" or has_image_suffix(path) for path in inside):
+        return [source]
+    return [each for path in inside for each in _sensor_sets(path)]
 
 
 def _name(source: Path) -> str:
