@@ -37,7 +37,7 @@ def pretraining(
         int, typer.Option(min=2, help="The first level's channels; 16 gives the paper's sizes.")
     ] = 8,
     fingers: Annotated[int, typer.Option(min=4, help="Generated fingers to train on.")] = 800,
-    grid: Annotated[bool, typer.Option(help="Grid-search each method's settings.")] = False,
+    grid: Annotated[bool, typer.Option(help="Also search temperatures and momenta.")] = False,
     overwrite: options.OverwriteOption = False,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = "auto",

@@ -18,7 +18,7 @@ from .impressions import draw_pairs, mirrored
 from .networks import RidgeNet
 from .starts import FURTHER_TRAINING_RATE, load_start
 
-_RATE = 4e-3
+RIDGE_RATE = 4e-3
 _ANCHORS = 96  # cells of each pair that the descriptor loss uses
 _ANCHOR_SPACING = 17
 _TEMPERATURE = 0.07
@@ -40,7 +40,7 @@ def train_ridges(run: Run, fingers: Fingers, budget: Budget) -> None:
 
     torch.manual_seed(run.seed)
     net = RidgeNet().to(run.device)
-    rate = _RATE * (FURTHER_TRAINING_RATE if load_start(run, net, batches(0)["planes"]) else 1)
+    rate = RIDGE_RATE * (FURTHER_TRAINING_RATE if load_start(run, net, batches(0)["planes"]) else 1)
     fit(
         run, "ridges", net, batches, partial(ridge_losses, net), budget, muon(rate), cuda_graph=True
     )

@@ -13,11 +13,11 @@ from edgefq.runtime.contract import CELL
 from ...devices import channels_last
 from ...fingers import load_fingers
 from ...loop import Batch, fit
-from ...optimisers import adam
+from ...optimisers import muon
 from ...run import Run
 from ...shipped.impressions import draw_pairs, ridge_planes
 from ...shipped.networks import RidgeNet
-from ...shipped.ridge_stage import ridge_losses
+from ...shipped.ridge_stage import RIDGE_RATE, ridge_losses
 from .controls import ORIENTATION, UNTRAINED, OrientationField, calibrated
 from .learning import cosines
 from .prints import Prints
@@ -27,9 +27,8 @@ from .settings import Canvas, Settings
 WITH, WITHOUT = "With enhancement", "Without enhancement"
 CANVAS = Canvas(160, zoom=1)
 _PATCH = (112, 112)  # the least that holds the cells which the descriptor loss draws
-_RATE = 2e-3
 _PAIRS = 8
-_FINGERS_FOR_A_STEP = 16  # of the study's, for each step of an epoch
+_PAIRS_A_FINGER = 5  # in an epoch; with a tenth of that, neither network learns anything
 _MOST_SHIFT = 6  # cells
 
 
@@ -37,7 +36,7 @@ def compare_shipped(
     run: Run, settings: Settings, tests: dict[str, Prints]
 ) -> dict[str, dict[str, Scores]]:
     """Both networks start from the same weights and see the same generated pairs."""
-    steps = max(settings.fingers // _FINGERS_FOR_A_STEP, 1) * settings.epochs
+    steps = settings.epochs * settings.fingers * _PAIRS_A_FINGER // _PAIRS
     fingers = load_fingers(replace(run, prints=()), max(settings.fingers // 4, 8)).to(run.device)
 
     def batches(number: int) -> Batch:
@@ -53,7 +52,7 @@ def compare_shipped(
         return ridge_losses(enhancing, batch) | {WITHOUT: torch.stack([*others.values()]).sum()}
 
     both = nn.ModuleList([plain, enhancing])
-    fit(run, "shipped encoder", both, batches, losses, settings.budget(steps), adam(_RATE))
+    fit(run, "shipped encoder", both, batches, losses, settings.budget(steps), muon(RIDGE_RATE))
     calibrated(untrained, lambda: ridge_losses(untrained, batches(0)))
     networks = {UNTRAINED: untrained, ORIENTATION: None, WITHOUT: plain, WITH: enhancing}
     return {

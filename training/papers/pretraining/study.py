@@ -29,7 +29,7 @@ from .settings import Settings
 from .shipped_encoder import CANVAS, compare_shipped
 from .unet import Encoder
 
-_RATES = (1e-3, 3e-3, 1e-2)
+_RATES = (3e-4, 2e-3, 1e-2)
 _CALIBRATION_PRINTS = 64
 _FUTURE_WORK = {
     "Best enhancement, ArcFace": Variant(arcface=True),
@@ -126,9 +126,8 @@ def _untrained(learning: Learning) -> Enhancement:
 
 
 def _choices(kind: type[Method], grid: bool) -> list[dict[str, float]]:
-    axes = {"rate": _RATES, **kind.GRID}
-    if not grid:
-        return [{axis: getattr(Choice(), axis) for axis in axes}]
+    """The rate is always searched: one that suits a method can keep another from learning."""
+    axes = {"rate": _RATES, **(kind.GRID if grid else {})}
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
