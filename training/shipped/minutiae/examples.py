@@ -1,25 +1,69 @@
 """Impressions of known fingers, with what the head should say of each of their cells."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from edgefq.evaluation.nbis import Nbis
 from edgefq.runtime.contract import MINUTIA_CELL
 
+from ...fingers import Fingers
 from ...loop import Batch
+from ...run import Run
+from ...shards import cached_shards
 from ...synth.draw import Draw, sample
 from ...synth.masters import MASTER_SHAPE
 from ...synth.minutiae import doubled_flow
 from ..impressions import captured, ridge_planes
-from .labels import KnownFinger
+from ..networks import RidgeNet
+from .labels import KnownFinger, generated_finger, real_finger
 
 _SHAPE = (192, 192)  # less than a crop, much of which is background
 _OFF_CENTRE = 22  # pixels
 _TURNED_SHARE = 0.15
 _CLAIMED = (2.9, 5.0)  # pixels from a minutia, within which a cell claims it fully and at all
+_GENERATED, _REAL = 3, 5  # fingers in each draw; all are generated if there are no real prints
+_KINDS = (0, 1, 2, 2, 1)  # a photo to four prints
+_EXAMPLES_A_FINGER, _EXAMPLES_A_SHARD = 8, 400
+
+
+def minutiae_examples(run: Run, fingers: Fingers, count: int) -> Batch:
+    """About `count` of them."""
+    names = [f"minutiae-examples-{start}" for start in range(0, count, _EXAMPLES_A_SHARD)]
+    shards = cached_shards(run, "minutiae examples", names, _ShardMaker(run, fingers, count))
+    return {name: torch.cat([shard[name] for shard in shards]) for name in shards[0]}
+
+
+@dataclass(frozen=True)
+class _ShardMaker:
+    run: Run
+    fingers: Fingers
+    count: int
+
+    def __call__(self, number: int) -> dict[str, np.ndarray]:
+        rng = np.random.default_rng(self.run.seed_for("minutiae examples", number))
+        wanted = min(self.count - number * _EXAMPLES_A_SHARD, _EXAMPLES_A_SHARD)
+        draws = -(-wanted // (_GENERATED + _REAL))
+        net, nbis, prints = self.run.trained("ridges", RidgeNet()), Nbis(), self.run.prints
+
+        def finger(is_real: bool) -> KnownFinger:
+            if is_real and prints:
+                return real_finger(prints[rng.integers(len(prints))], net, nbis)
+            row = rng.integers(len(self.fingers.generated), size=1)
+            master = self.fingers.masters(row, torch.device("cpu"))[0]
+            return generated_finger(master, int(rng.integers(2**62)))
+
+        parts = []
+        for index in range(draws):
+            if index % _EXAMPLES_A_FINGER == 0:
+                known = [finger(is_real) for is_real in [False] * _GENERATED + [True] * _REAL]
+            kind = _KINDS[index % len(_KINDS)]
+            parts.append(draw_examples(int(rng.integers(2**62)), kind, known))
+        return {name: torch.cat([part[name] for part in parts]).numpy() for name in parts[0]}
 
 
 def draw_examples(seed: int, kind: int, fingers: Sequence[KnownFinger]) -> Batch:

@@ -7,28 +7,21 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from edgefq.evaluation.nbis import Nbis
-
 from ...devices import channels_last, low_precision
 from ...fingers import Fingers
 from ...loop import Batch, Budget, fit
 from ...optimisers import muon
-from ...progress import progress
 from ...run import Run
 from ...synth.draw import to_bytes
 from ..networks import RidgeNet
 from ..starts import FURTHER_TRAINING_RATE, load_start
-from .examples import draw_examples
-from .labels import KnownFinger, generated_finger, real_finger
+from .examples import minutiae_examples
 from .network import MinutiaeHead, encoded
 
 THRESHOLDS = {"sure_chance": 0.35, "least_chance": 0.08, "least_evidence": 3.0}
 
 _RATE = 6e-3
-_SOURCES = (0, 0, 0, 1, 1, 1, 1, 1)  # of each draw: generated, or real if there are real prints
-_DRAWN_AT_ONCE = len(_SOURCES)
-_KINDS = (0, 1, 2, 2, 1)  # a photo to four prints
-_EXAMPLES_A_FINGER = 8
+_FIRST_EXAMPLES = 40  # which have every kind of capture
 _HEADROOM = 1.2  # over the largest feature of the first examples
 _FEATURES = ("x4", "x8", "cleaned")
 
@@ -38,18 +31,19 @@ def train_minutiae(run: Run, fingers: Fingers, count: int, budget: Budget) -> No
     examples = minutiae_examples(run, fingers, count)
     torch.manual_seed(run.seed)
     head = MinutiaeHead()
-    is_started = load_start(run, head, examples["planes"][:_DRAWN_AT_ONCE])
+    is_started = load_start(run, head, examples["planes"][:_FIRST_EXAMPLES])
     stored, steps = _stored_features(run, net, examples["planes"])
+    targets = examples["targets"].to(run.device)
     size = 8 if run.device.type == "cpu" else 128
 
     def batches(number: int) -> Batch:
         rng = np.random.default_rng(run.seed_for("minutiae", number))
-        rows = torch.from_numpy(rng.integers(len(examples["planes"]), size=size))
+        rows = torch.from_numpy(rng.integers(len(targets), size=size)).to(run.device)
         batch = {
-            name: values[rows].to(run.device).permute(0, 3, 1, 2) * step
+            name: values[rows].permute(0, 3, 1, 2) * step
             for name, values, step in zip(_FEATURES, stored, steps, strict=True)
         }
-        return batch | {"targets": examples["targets"][rows].to(run.device).float()}
+        return batch | {"targets": targets[rows].float()}
 
     rate = _RATE * (FURTHER_TRAINING_RATE if is_started else 1)
     losses = partial(minutiae_losses, head)
@@ -79,36 +73,13 @@ def minutiae_losses(head: MinutiaeHead, batch: Batch) -> dict[str, Tensor]:
     }
 
 
-def minutiae_examples(run: Run, fingers: Fingers, count: int) -> Batch:
-    def known() -> list[list[KnownFinger]]:
-        net, nbis = run.trained("ridges", RidgeNet()), Nbis()
-        rows = np.arange(min(len(fingers.generated), max(count // _EXAMPLES_A_FINGER, 1)))
-        masters = (fingers.masters(row, torch.device("cpu"))[0] for row in rows[:, None])
-        generated = [generated_finger(x, run.seed_for("warp", i)) for i, x in enumerate(masters)]
-        real = [real_finger(image, net, nbis) for image in run.prints]
-        return [generated, real or generated]
-
-    def drawn() -> Batch:
-        sources, rng = known(), np.random.default_rng(run.seed_for("known fingers"))
-        parts, draws = [], -(-count // _DRAWN_AT_ONCE)
-        with progress(run, "minutiae examples", draws) as show:
-            for index in range(draws):
-                picks = [sources[x][rng.integers(len(sources[x]))] for x in _SOURCES]
-                seed, kind = run.seed_for("examples", index), _KINDS[index % len(_KINDS)]
-                parts.append(draw_examples(seed, kind, picks))
-                show(index + 1, "")
-        return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
-
-    return run.cached("minutiae_examples", drawn)
-
-
 @torch.no_grad()
 def _stored_features(run: Run, net: RidgeNet, planes: Tensor) -> tuple[list[Tensor], list[Tensor]]:
     """As bytes with channels last, 240 KB an example, and each channel's step between levels."""
     net = channels_last(net.to(run.device))
-    first = encoded(net, planes[: _DRAWN_AT_ONCE * len(_KINDS)].to(run.device))
+    first = encoded(net, planes[:_FIRST_EXAMPLES].to(run.device))
     steps = [_HEADROOM * x.amax((0, 2, 3), True).clamp(min=1e-3) / 255 for x in first]
-    stored = [torch.empty(len(planes), *x.shape[2:], x.shape[1], dtype=torch.uint8) for x in first]
+    stored = [x.new_empty(len(planes), *x.shape[2:], x.shape[1], dtype=torch.uint8) for x in first]
     size = 2 if run.device.type == "cpu" else 128
     for start in range(0, len(planes), size):
         found = encoded(net, planes[start : start + size].to(run.device))
