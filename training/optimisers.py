@@ -63,4 +63,6 @@ class _WithoutBfloat16(TorchFunctionMode):
     """PyTorch's Muon always orthogonalises in bfloat16, and has no option against it."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return (Tensor.clone if func is Tensor.bfloat16 else func)(*args, **kwargs or {})
+        result = func(*args, **kwargs or {})
+        is_coarse = isinstance(result, Tensor) and result.dtype == torch.bfloat16
+        return result.float() if is_coarse else result

@@ -47,7 +47,7 @@ def test_it_learns_within_its_steps_and_does_nothing_when_run_again(tmp_path):
     assert train(tmp_path, Budget(steps=40)) == ([], [])
 
 
-def test_muon_takes_the_same_step_without_bfloat16_but_never_uses_it(monkeypatch):
+def test_muon_takes_the_same_step_without_multiplying_in_bfloat16(monkeypatch):
     def step(native):
         monkeypatch.setattr("edgefq_training.optimisers.has_bfloat16", lambda _: native)
         model = channels_last(toy())
@@ -55,7 +55,8 @@ def test_muon_takes_the_same_step_without_bfloat16_but_never_uses_it(monkeypatch
         model(torch.randn(8, 2, 6, 6)).square().mean().backward()
         with torch.profiler.profile(record_shapes=True) as profile:
             muon(0.03)(model)[0].step()
-        types = {kind for event in profile.events() for kind in event.input_dtypes}
+        products = (event for event in profile.events() if event.name.endswith("mm"))
+        types = {kind for event in products for kind in event.input_dtypes}
         return model[1][0].weight.detach() - before, "c10::BFloat16" in types
 
     (coarse, native_uses_it), (fine, emulated_uses_it) = step(True), step(False)
