@@ -25,7 +25,8 @@ class ErrorCurve:
             counts = np.bincount(level_of[chosen] + 1, minlength=len(levels) + 1)
             return counts.cumsum() / counts.sum()
 
-        return cls(np.append(levels, np.inf), 1 - share_below(~mated), share_below(mated))
+        thresholds = np.concatenate([levels, [np.inf]])
+        return cls(thresholds, 1 - share_below(~mated), share_below(mated))
 
     @property
     def eer(self) -> float:
