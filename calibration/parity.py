@@ -63,10 +63,11 @@ def measure_parity(folder: Path, paths: Iterable[Path], gauges: dict[str, Gauge]
         first, second = (assessor.assess(path) for assessor in assessors)
         scores.append((first.score, second.score))
         changed += first.acceptable != second.acceptable
+    medians = {name: 1000 * np.median(values, 0) for name, values in seconds.items()}
     return Parity(
         {name: gauge for name, gauge in gauges.items() if name in drifts},
         {name: np.array(values) for name, values in drifts.items()},
-        {name: tuple(1000 * np.median(values, 0)) for name, values in seconds.items()},
+        {name: (slow, fast) for name, (slow, fast) in medians.items()},
         np.array(scores, float),
         changed,
     )

@@ -51,12 +51,12 @@ class _KernelMuon(torch.optim.Muon):
         self._precision = nullcontext if has_bfloat16(kernels[0].device) else _WithoutBfloat16
         super().__init__(list(self._views.values()), rate, 0.05, adjust_lr_fn="match_rms_adamw")
 
-    def step(self, closure: None = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         for kernel, matrix in self._views.items():
             gradient = kernel.grad
             matrix.grad = None if gradient is None else gradient.permute(0, 2, 3, 1).flatten(1)
         with self._precision():
-            super().step(closure)
+            return super().step(closure)
 
 
 class _WithoutBfloat16(TorchFunctionMode):

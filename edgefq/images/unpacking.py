@@ -83,7 +83,7 @@ def _levels(stored: StoredImage) -> np.ndarray:
     if not 1 <= bits <= 16:
         raise ValueError(f"its pixels have {bits} bits, and only grey ones of 1 to 16 are read")
     if len(data) == width * height * (1 if bits <= 8 else 2):
-        levels = data.view("u1" if bits <= 8 else ">u2")
+        levels: np.ndarray = data.view("u1" if bits <= 8 else ">u2")
     elif stored.coding == "packed" and len(data) == (width * height * bits + 7) // 8:
         levels = _unpacked(data[None], width * height, bits)
     elif stored.coding == "packed" and len(data) == (width * bits + 7) // 8 * height:

@@ -98,7 +98,7 @@ def photos(rng: Rng, runtime: Runtime, finger: Tensor) -> Group:
                 if each.fault is not None:
                     alone = len(chosen) == 1
                     left = readable if alone else _evidence(runtime, photo, {each: seed})
-                    faults[each.fault] = max(faults[each.fault], 1 - left / (intact + 1e-3))
+                    faults[each.fault] = np.maximum(faults[each.fault], 1 - left / (intact + 1e-3))
             scale = frame.size[0] / _SHAPE[1]
             known_truth, known_places = (Region(each, step=scale) for each in (truth, places))
             probes.append(Probe(frame, found, known_truth, known_places, faults))

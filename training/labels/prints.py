@@ -192,7 +192,7 @@ def _probes(rng: Rng, runtime: Runtime, made: _Pressings, flawless: np.ndarray) 
         shown = touching & ~hidden
         faults = np.zeros(len(Fault), np.float32)
         faults[Fault.PARTIAL] = 1 - touching.sum() / _WHOLE_PAD_CELLS
-        faults[Fault.OBSCURED] = hidden.sum() / max(touching.sum(), 1)
+        faults[Fault.OBSCURED] = hidden.sum() / max(int(touching.sum()), 1)
         if made.dry is None:
             faults[[Fault.DRY, Fault.WET]] = np.nan
         elif shown.any():

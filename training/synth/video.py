@@ -22,7 +22,7 @@ def approach(
         away = max(1 - time / arrival, 0) ** 2
         tremor = np.sin(2 * np.pi * time * np.array([1.3, 1.7, 0.6]) + phases)
         matrix = cv2.getRotationMatrix2D(size / 2, 1.5 * tremor[2], 1 - (1 - first_scale) * away)
-        matrix[:, 2] += start * away + 0.02 * finger_width * tremor[:2]
+        matrix[:, 2] = matrix[:, 2] + start * away + 0.02 * finger_width * tremor[:2]
         frame = cv2.warpAffine(
             still, matrix, size.tolist(), None, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE
         )

@@ -93,7 +93,8 @@ def train_verifier(
         f"{name} probe",
         verifier,
         pairs_of(
-            lambda rng, rows: views[rng.integers(len(views), size=len(rows)), rows], _FROZEN_PAIRS
+            lambda rng, rows: views[rng.integers(len(views), size=len(rows)).tolist(), rows],
+            _FROZEN_PAIRS,
         ),
         verifier.loss,
         adam(_RATE),

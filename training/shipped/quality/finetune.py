@@ -56,7 +56,7 @@ def finetune(run: Run, sources: Sources, out: Path, epochs: int) -> Outcome:
     def batches(number: int) -> Batch:
         epoch, part = divmod(number, steps_an_epoch)
         order = np.random.default_rng(run.seed_for("epoch", epoch)).permutation(len(training))
-        rows = order[part::steps_an_epoch]
+        rows = order[part::steps_an_epoch].tolist()
         batch = {"planes": data.planes[training[rows]], "maps": maps[rows]}
         if run.seed_for("mirror", number) % 2:
             batch = {name: values.flip(2) for name, values in batch.items()}

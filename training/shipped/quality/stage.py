@@ -141,7 +141,7 @@ class _Batches:
             "minutiae": gathered("minutiae", len(fingers)),
             "faults": self._columns["faults"][fingers],
             "is_photo": self._columns["is_photo"][fingers],
-            "points": self._targets.points[fingers],
+            "points": self._targets.points[fingers.tolist()],
         }
         return {name: values.to(self._run.device) for name, values in batch.items()}
 
